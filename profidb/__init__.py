@@ -1,0 +1,1 @@
+"""Look-alike search for logos, trademarks and other figurative images, inside PostgreSQL."""

@@ -1,0 +1,84 @@
+"""The description: all that is extracted from an image, as versioned JSON.
+
+Coordinates are pixels of the upright image, x to the right and y down. Several pages lie below one another.
+"""
+
+from typing import NotRequired, TypedDict
+
+# Raise it whenever extraction gives other numbers for the same pixels; `profidb reindex` then applies.
+EXTRACTOR_VERSION = 1
+
+Box = tuple[float, float, float, float]  # left, top, right, bottom
+
+# The functional form, since "class" is a keyword.
+Object = TypedDict(
+    "Object",
+    {
+        "class": str,  # a supplied label or taught class if there is one, else the same as `geometry`
+        "geometry": str,  # a name in GEOMETRIC_CLASSES
+        "outline": list[list[float]],  # [x, y] corners of the filled shape
+        "centroid": list[float],
+        "area": float,
+        "colour": str,  # "#rrggbb"
+        "hole": bool,  # paper that shows through another object
+        "features": list[float],  # named by profidb.vision.features.FEATURE_NAMES
+    },
+)
+
+
+class Part(TypedDict):
+    """A group of objects that is searched on its own. Vectors hold integers, which halfvec keeps exactly."""
+
+    kind: str  # whole, cluster, device, inside, layer, cut or word
+    objects: list[int]  # positions in the description's objects
+    box: list[float]  # left, top, right, bottom
+    share: float  # how much of the mark it is, 0 to 1
+    upright: list[int]  # shape vector
+    turned: list[int]  # shape vector that ignores rotation and mirroring
+    spectrum: list[float] | None  # None, like `pcv`, where there is no layout to speak of
+    pcv: list[float] | None
+    upright_bias: float  # how much a match of each kind is worth: common parts and lettering count less
+    turned_bias: float
+    layout_bias: float
+
+
+class Description(TypedDict):
+    version: int
+    width: int
+    height: int
+    supplied: bool  # the objects are the user's own, not segmented from pixels
+    objects: list[Object]
+    signature: dict[str, int]  # objects per class
+    pcv: list[float]  # over classes, for `objects` mode
+    parts: list[Part]  # the first is the whole mark
+
+
+# An object as users give it: a class, and an outline or a box. A box is drawn as its class where that
+# is a geometric one, and otherwise as a rectangle.
+SuppliedObject = TypedDict(
+    "SuppliedObject",
+    {
+        "class": str,
+        "outline": NotRequired[list[list[float]]],
+        "box": NotRequired[list[float]],
+        "colour": NotRequired[str],
+    },
+)
+
+# Examples of the classes that users taught: class name to the `features` of each example.
+Lessons = dict[str, list[list[float]]]
+
+GEOMETRIC_CLASSES = (
+    "circle",
+    "ellipse",
+    "triangle",
+    "square",
+    "rectangle",
+    "bar",
+    "quadrilateral",
+    "polygon",
+    "star",
+    "cross",
+    "arc",
+    "other",
+)
