@@ -1,0 +1,90 @@
+"""The `profidb` command. Each subcommand is the `command` of its own module, imported when it is needed."""
+
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from profidb.cli.common import printable
+from profidb.errors import InvalidArgumentError, ProfidbError
+
+# Summaries are kept here so that `profidb --help` imports none of the modules.
+COMMANDS = {
+    "demo": "Load sample marks, search them and save a picture of the results.",
+    "add": "Add images from files, folders and zip archives.",
+    "search": "Find look-alikes of files, of a stored image or of a list of objects.",
+    "explain": "Show why two marks match.",
+    "describe": "Print what is extracted from an image.",
+    "update": "Change the metadata of stored images.",
+    "remove": "Remove stored images.",
+    "teach": "Teach a class of objects from examples; list or forget classes.",
+    "watch": "Watch new filings for look-alikes of your marks.",
+    "serve": "Serve the workbench page and the HTTP API.",
+    "evaluate": "Measure retrieval on a labelled collection.",
+    "export": "Write out the originals, with a manifest that `add` reads back.",
+    "status": "Show versions, counts, sizes, the queue and the indexes.",
+    "worker": "Index the images that applications enqueue.",
+    "reindex": "Extract all descriptions again from the stored originals.",
+    "migrate": "Install or upgrade the schema.",
+    "extension": "Install the files that CREATE EXTENSION profidb needs.",
+    "db": "Start, stop or open the embedded server.",
+}
+
+
+class Commands(click.Group):
+    """Loads subcommands lazily and turns their errors into one line and an exit code."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"profidb.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            hint = "".join(f" Did you mean {name!r}?" for name in get_close_matches(args[0], COMMANDS, 1))
+            ctx.fail(f"No such command {args[0]!r}.{hint}")
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(COMMANDS.items())
+
+    def invoke(self, ctx: click.Context) -> None:
+        try:
+            super().invoke(ctx)
+            sys.stdout.flush()  # here click still handles a closed pipe; at exit nothing does
+        except BrokenPipeError:
+            raise
+        except (ProfidbError, OSError) as error:
+            raise _failure(error) from error
+
+
+def _failure(error: Exception) -> click.ClickException:
+    message = str(error)
+    if isinstance(error, OSError) and error.filename is not None:
+        message = f"{error.filename}: {error.strerror}"
+    failure = click.ClickException("\n".join(map(printable, message.split("\n"))))
+    if isinstance(error, InvalidArgumentError):
+        failure.exit_code = click.UsageError.exit_code  # type: ignore[misc]
+    return failure
+
+
+@click.group("profidb", cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="profidb", message="profidb %(version)s")
+def cli() -> None:
+    """Look-alike search for logos and trademarks, inside PostgreSQL.
+
+    The database is --db URL, else PROFIDB_URL, else a private server with its data under PROFIDB_HOME.
+    """
+
+
+def main() -> None:
+    # Extraction multiplies small matrices, for which starting a thread per core costs more than it gains.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    cli(prog_name="profidb")

@@ -1,0 +1,55 @@
+"""What operations return."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal, get_args
+
+Metadata = dict[str, Any]
+Filter = dict[str, Any]
+Mode = Literal["overall", "layout", "shape", "objects"]
+MODES: tuple[Mode, ...] = get_args(Mode)
+Outcome = Literal["added", "updated", "unchanged"]
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    """One search result."""
+
+    key: str
+    score: float  # 0 to 1, higher is closer
+    metadata: Metadata
+    evidence: dict[str, Any]  # the matched region in each image, and what each kind of evidence gave
+
+    def to_json(self) -> dict[str, Any]:
+        return {"key": self.key, "score": self.score, "metadata": self.metadata, "evidence": self.evidence}
+
+
+@dataclass(frozen=True, slots=True)
+class Image:
+    """A stored mark, without its bytes."""
+
+    key: str
+    metadata: Metadata
+    digest: str  # SHA-256 in hexadecimal
+    added_at: datetime
+    width: int
+    height: int
+    supplied: bool  # its objects are the user's own
+
+
+@dataclass(frozen=True, slots=True)
+class ObjectClass:
+    """A class that objects can have."""
+
+    name: str
+    origin: Literal["geometric", "supplied", "taught"]
+    examples: int  # how many it was taught from
+    objects: int  # how many stored objects have it
+
+
+@dataclass(frozen=True, slots=True)
+class Backlog:
+    """Enqueued images that searches cannot find."""
+
+    queued: int
+    failed: int
