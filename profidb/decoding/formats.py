@@ -1,0 +1,77 @@
+"""Telling a file's format from its first bytes."""
+
+import re
+import zlib
+from typing import NamedTuple
+
+HEAD_BYTES = 8192  # enough for the licence comment and entities that editors put before <svg>
+
+
+class Format(NamedTuple):
+    name: str  # as Pillow spells it, for those that Pillow reads
+    pattern: bytes
+    extensions: tuple[str, ...]
+    media_type: str | None = None  # None for an image format that is recognised only to be refused by name
+
+
+_XML_PROLOG = rb"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>)*+"
+_SVG = rb"(?:\xef\xbb\xbf)?" + _XML_PROLOG + rb"<(?:[\w.-]+:)?svg[\s>/]"
+
+FORMATS = (
+    Format("PNG", rb"\x89PNG\r\n\x1a\n", (".png", ".apng"), "image/png"),
+    Format("JPEG", rb"\xff\xd8\xff", (".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"), "image/jpeg"),
+    Format("TIFF", rb"II[*+]\x00|MM\x00[*+]", (".tif", ".tiff"), "image/tiff"),
+    Format("GIF", rb"GIF8[79]a", (".gif",), "image/gif"),
+    Format("WEBP", rb"RIFF....WEBP", (".webp",), "image/webp"),
+    Format("AVIF", rb"....ftyp(?:....){0,8}?avi[fs]", (".avif", ".avifs"), "image/avif"),
+    Format("BMP", rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\x00\x00\x00", (".bmp", ".dib"), "image/bmp"),
+    Format("ICO", rb"\x00\x00\x01\x00[^\x00]\x00.{4}[\x00\x01]\x00", (".ico",), "image/x-icon"),
+    Format("JPEG2000", rb"\x00\x00\x00\x0cjP  |\xff\x4f\xff\x51", (".jp2", ".j2k", ".jpx"), "image/jp2"),
+    Format("PPM", rb"P[1-6]\s+(?:#[^\n]*\n\s*)*+\d+\s+\d", (".pnm", ".pbm", ".pgm", ".ppm"), "image/x-pnm"),
+    Format("SVG", _SVG, (".svg", ".svgz"), "image/svg+xml"),
+    Format("HEIC", rb"....ftyp(?:hei[cxms]|hev[cx]|mif1|msf1)", (".heic", ".heif")),
+    Format("JPEG XL", rb"\xff\x0a|\x00\x00\x00\x0cJXL ", (".jxl",)),
+    Format("Photoshop", rb"8BPS", (".psd", ".psb")),
+    Format("PostScript", rb"%!PS|\xc5\xd0\xd3\xc6", (".eps", ".ps")),
+    Format("Windows Metafile", rb"\xd7\xcd\xc6\x9a|\x01\x00\x00\x00.{36} EMF", (".wmf", ".emf", ".emz")),
+    Format("CorelDRAW", rb"RIFF....CDR", (".cdr",)),
+    Format("GIMP", rb"gimp xcf", (".xcf",)),
+    Format("Apple icon", rb"icns\x00", (".icns",)),
+    Format("PCX", rb"\x0a[\x00-\x05]\x01[\x01\x02\x04\x08]", (".pcx",)),
+    Format("Targa", rb"(?!)", (".tga",)),  # it has no signature
+    # Last, since readers accept stray lines before the header.
+    Format(
+        "PDF", rb"(?:(?!PK\x03\x04).{0,1000}?\s|\xef\xbb\xbf)?%PDF-\d", (".pdf", ".ai"), "application/pdf"
+    ),
+)
+GZIP = b"\x1f\x8b"
+IMAGE_EXTENSIONS = frozenset(extension for known in FORMATS for extension in known.extensions)
+
+
+def identify(data: bytes) -> Format | None:
+    """The format that these bytes, or the first HEAD_BYTES of them, are in."""
+    if data.startswith(GZIP):
+        try:
+            inner = zlib.decompressobj(wbits=31).decompress(data[:HEAD_BYTES], 8 * HEAD_BYTES)
+        except zlib.error:
+            return None
+        found = None if inner.startswith(GZIP) else identify(inner)
+        return found if found and found.name == "SVG" else None
+    head = data[: 8 * HEAD_BYTES]
+    if head.startswith((b"\xff\xfe", b"\xfe\xff")):
+        head = head.decode("utf-16", "replace").encode()
+    return next((known for known in FORMATS if re.match(known.pattern, head, re.DOTALL)), None)
+
+
+def media_type(data: bytes) -> str | None:
+    """The media type of an image that profidb reads, by its content."""
+    found = identify(data)
+    return found.media_type if found else None
+
+
+def extension(data: bytes) -> str:
+    """The usual file name ending for these bytes, with its dot."""
+    found = identify(data)
+    if found is None:
+        return ".bin"
+    return ".svgz" if data.startswith(GZIP) else found.extensions[0]
