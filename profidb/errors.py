@@ -46,3 +46,7 @@ class NotMigratedError(DatabaseError):
 
 class PermissionDeniedError(DatabaseError):
     """The role may not do this, or the server is read-only."""
+
+
+class ExtractorError(ProfidbError):
+    """The extraction processes or the Dask cluster cannot work. No image is at fault."""

@@ -1,0 +1,34 @@
+"""From an image's bytes to its description. Every way of adding or searching goes through here."""
+
+from dataclasses import dataclass
+
+import orjson
+
+from profidb.description import Box, Description, Lessons, SuppliedObject
+
+
+@dataclass(frozen=True)
+class Job:
+    """An image to describe. With `objects`, its pixels only give the size."""
+
+    content: bytes
+    lessons: Lessons | None = None
+    crop: Box | None = None
+    objects: list[SuppliedObject] | None = None
+
+
+def extract(job: Job) -> Description:
+    """Describe an image in this process."""
+    # Imported here, so that a process that only hands out jobs loads no numerical library.
+    from profidb.decoding import decode
+    from profidb.vision.describe import describe, describe_objects
+
+    picture = decode(job.content, job.crop)
+    if job.objects is None:
+        return describe(picture, job.lessons)
+    return describe_objects(job.objects, (picture.width, picture.height), job.lessons)
+
+
+def extract_json(job: Job) -> bytes:
+    """The description as JSON, which passes through the parent to the database without being parsed."""
+    return orjson.dumps(extract(job))
