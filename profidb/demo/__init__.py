@@ -1,0 +1,1 @@
+"""Sample marks, drawn in code, and the demo that searches them."""

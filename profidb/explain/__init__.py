@@ -1,0 +1,1 @@
+"""Why two marks match: corresponding objects, their relations, and pictures of both."""

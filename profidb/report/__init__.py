@@ -1,0 +1,1 @@
+"""Search results as an HTML report, as CSV and in a notebook."""
