@@ -1,0 +1,1 @@
+"""Ten kinds of look-alike search, built from public drawings, with profidb beside its peers."""
