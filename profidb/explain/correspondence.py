@@ -1,0 +1,57 @@
+"""Which object of one mark answers to which of the other."""
+
+import colorsys
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+from scipy.optimize import linear_sum_assignment
+
+from profidb.explain import outlines
+from profidb.explain.outlines import Regions
+
+LEAST_LIKENESS = 0.35  # inside the matched parts: a star in a disc's place has about 0.6
+LEAST_LIKENESS_ELSEWHERE = 0.75  # outside them, only what plainly coincides
+
+# Dark enough for white numbers, and unlike their neighbours in the list.
+COLOURS = ("#1f6fd6", "#e8590c", "#12925a", "#c2298a", "#7048c8", "#b58500", "#0b93a8", "#d12f2f", "#66850f")
+GOLDEN_TURN = 0.381966
+
+
+@dataclass(frozen=True)
+class Pair:
+    query: int  # positions in the descriptions' objects
+    match: int
+    query_class: str
+    match_class: str
+    overlap: float  # intersection over union, once aligned
+    colour: str
+
+
+def colour(number: int) -> str:
+    if number < len(COLOURS):
+        return COLOURS[number]
+    channels = colorsys.hsv_to_rgb(number * GOLDEN_TURN % 1, 0.7, 0.55 + 0.1 * (number % 3))
+    return "#" + bytes(round(255 * channel) for channel in channels).hex()
+
+
+def correspond(
+    query: Regions, match: Regions, query_part: Sequence[int], match_part: Sequence[int]
+) -> list[tuple[int, int, float]]:
+    """(query object, match object, overlap) for aligned regions, one to one, the largest first.
+
+    Place and size count as much as overlap, so that other shapes in the same arrangement correspond.
+    """
+    shared = shapely.area(shapely.intersection(query[:, None], match))
+    overlaps = shared / (shapely.area(query)[:, None] + shapely.area(match) - shared)
+    a, b = outlines.radii(query)[:, None], outlines.radii(match)
+    gaps = np.linalg.norm(outlines.centres(query)[:, None] - outlines.centres(match), axis=2)
+    likeness = (overlaps + np.exp(-((2 * gaps / (a + b)) ** 2)) * np.minimum(a, b) / np.maximum(a, b)) / 2
+
+    least = np.full(likeness.shape, LEAST_LIKENESS_ELSEWHERE)
+    least[np.ix_(query_part, match_part)] = LEAST_LIKENESS
+    likeness[likeness < least] = 0
+    pairs = zip(*linear_sum_assignment(likeness, maximize=True), strict=True)
+    found = [(int(i), int(j), round(float(overlaps[i, j]), 3)) for i, j in pairs if likeness[i, j]]
+    return sorted(found, key=lambda pair: -query[pair[0]].area)

@@ -1,0 +1,41 @@
+"""Thumbnails of images, with or without pixels."""
+
+import base64
+import io
+
+from PIL import Image, ImageDraw
+
+from profidb.decoding import preview
+from profidb.description import Description
+
+Drawable = bytes | Description  # an original, or the description of an image that has no pixels
+
+OVERSAMPLING = 2  # Pillow does not smooth the edges of what it draws
+PAPER, INK, GREY, RULE, ACCENT = "#ffffff", "#1c2230", "#667085", "#d9dde5", "#d6293e"
+JPEG_QUALITY = 88
+
+
+def thumbnail(source: Drawable, side: int) -> Image.Image:
+    """The whole picture, at most `side` pixels wide and high."""
+    return preview(source, side) if isinstance(source, bytes) else draw_description(source, side)
+
+
+def draw_description(description: Description, side: int) -> Image.Image:
+    """The objects in their own colours, each with an edge so that equal colours and white stay visible."""
+    width, height = description["width"], description["height"]
+    scale = side / max(width, height)
+    size = max(1, round(width * scale)), max(1, round(height * scale))
+    image = Image.new("RGB", (size[0] * OVERSAMPLING, size[1] * OVERSAMPLING), PAPER)
+    pen, scale = ImageDraw.Draw(image), scale * OVERSAMPLING
+    for item in sorted(description["objects"], key=lambda item: -item["area"]):
+        corners = [(x * scale, y * scale) for x, y in item["outline"]]
+        pen.polygon(corners, fill=item["colour"])
+        pen.line(corners + corners[:2], fill="#98a2b3", width=OVERSAMPLING)
+    return image.reduce(OVERSAMPLING)
+
+
+def data_uri(image: Image.Image) -> str:
+    """A picture to embed in a page. It is encoded afresh, so nothing of the user's file but pixels gets in."""
+    buffer = io.BytesIO()
+    image.save(buffer, "JPEG", quality=JPEG_QUALITY, subsampling=0, comment=b"")
+    return "data:image/jpeg;base64," + base64.b64encode(buffer.getvalue()).decode()

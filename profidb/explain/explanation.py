@@ -1,0 +1,147 @@
+"""Why two marks match. The score and the matched parts come from SQL; this adds what a person looks for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from profidb.explain import outlines
+from profidb.explain.alignment import align
+from profidb.explain.correspondence import Pair, colour, correspond
+from profidb.explain.drawing import data_uri
+from profidb.explain.evidence import Evidence, gave, grounds
+from profidb.explain.mark import Mark
+from profidb.explain.pictures import draw_explanation
+from profidb.explain.relations import RELATIONS, relations
+from profidb.explain.transform import Transform
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+MOST_LINES = 12  # of pairs, and of relations, in the text; the JSON has them all
+
+
+@dataclass(frozen=True)
+class Relation:
+    """How two objects lie to each other in the query, and how their counterparts do in the match."""
+
+    pairs: tuple[int, int]  # positions in the explanation's pairs
+    query: str
+    match: str
+
+    @property
+    def agree(self) -> bool:
+        return self.query == self.match
+
+    def __str__(self) -> str:
+        first, second = (number + 1 for number in self.pairs)
+        query, match = (f"{first} {RELATIONS[name]} {second}" for name in (self.query, self.match))
+        return f"{query} in both" if self.agree else f"{query} in the query, but {match} in the match"
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    """Print it, call `to_json()` or `picture()`, or leave it as the value of a notebook cell."""
+
+    query: Mark
+    match: Mark
+    score: float
+    evidence: Evidence
+    transform: Transform
+    pairs: list[Pair]
+    relations: list[Relation]
+
+    def summary(self) -> list[str]:
+        sentences = [grounds(self.evidence), f"Against the query, the match is {self.transform}."]
+        part = self.query.part(self.evidence["query"])
+        paired = sum(pair.query in part for pair in self.pairs)
+        other = sum(pair.query_class != pair.match_class for pair in self.pairs if pair.query in part)
+        sentences.append(
+            f"Objects of the query's part with a counterpart: {paired} of {len(part)}"
+            + (f", {other} of them of another class." if other else ".")
+        )
+        if self.relations:
+            agreeing = sum(relation.agree for relation in self.relations)
+            sentences.append(f"Topological relations that agree: {agreeing} of {len(self.relations)}.")
+        return sentences
+
+    def notable_relations(self) -> list[Relation]:
+        """Disagreements first. Objects that are apart in both marks go without saying."""
+        notable = (
+            relation for relation in self.relations if {relation.query, relation.match} != {"disjoint"}
+        )
+        return sorted(notable, key=lambda relation: relation.agree)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "query": self.query.name,
+            "match": self.match.name,
+            "score": self.score,
+            "evidence": self.evidence,
+            "summary": self.summary(),
+            "gave": gave(self.evidence),
+            "transform": self.transform.to_json(),
+            "pairs": [asdict(pair) for pair in self.pairs],
+            "relations": [
+                {"pairs": list(item.pairs), "query": item.query, "match": item.match, "agree": item.agree}
+                for item in self.relations
+            ],
+        }
+
+    def picture(self) -> Image:
+        """The marks side by side and overlaid, with corresponding objects in one colour."""
+        return draw_explanation(self)
+
+    def lines(self) -> Iterator[str]:
+        yield from (f"Query  {self.query.name}", f"Match  {self.match.name}", f"Score  {self.score:.3f}", "")
+        yield from self.summary()
+        yield from ("", "Evidence")
+        for item in gave(self.evidence):
+            value = "   -" if item["value"] is None else f"{item['value']:.2f}"
+            yield f"  {item['label']:<11}{value}  {item['text']}"
+        pairs = [
+            f"{number:>2}  {pair.query_class} -> {pair.match_class}, overlap {pair.overlap:.0%}"
+            for number, pair in enumerate(self.pairs, 1)
+        ]
+        yield from _section("Corresponding objects", pairs)
+        yield from _section("Relations", [str(relation) for relation in self.notable_relations()])
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines())
+
+    def __repr__(self) -> str:
+        return (
+            f"<Explanation {self.query.name!r} and {self.match.name!r}: {self.score:.3f}, {self.transform}>"
+        )
+
+    def _repr_html_(self) -> str:
+        words = escape(" ".join(self.summary()))
+        return f'<img src="{data_uri(self.picture())}" alt="{words}" style="max-width: 100%">'
+
+
+def explain(query: Mark, match: Mark, score: float, evidence: Evidence) -> Explanation:
+    """Explain the `score` and `evidence` that SQL gave for two marks."""
+    a, b = outlines.regions_of(query.description), outlines.regions_of(match.description)
+    a_part, b_part = query.part(evidence["query"]), match.part(evidence["match"])
+    transform = align(a[a_part], b[b_part])
+    found = correspond(outlines.moved_regions(a, transform.matrix), b, a_part, b_part)
+    a_objects, b_objects = query.description["objects"], match.description["objects"]
+    pairs = [
+        Pair(i, j, a_objects[i]["class"], b_objects[j]["class"], overlap, colour(number))
+        for number, (i, j, overlap) in enumerate(found)
+    ]
+    in_query = relations(np.take(a, [pair.query for pair in pairs]))
+    in_match = relations(np.take(b, [pair.match for pair in pairs]))
+    both = [Relation(numbers, name, in_match[numbers]) for numbers, name in in_query.items()]
+    return Explanation(query, match, score, evidence, transform, pairs, both)
+
+
+def _section(title: str, lines: list[str]) -> Iterator[str]:
+    if lines:
+        yield from ("", title, *(f"  {line}" for line in lines[:MOST_LINES]))
+    if len(lines) > MOST_LINES:
+        yield f"  and {len(lines) - MOST_LINES} more"

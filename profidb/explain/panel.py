@@ -1,0 +1,114 @@
+"""A square view of a mark to draw on, and the sheet that such views are laid out on."""
+
+from collections.abc import Sequence
+
+import shapely
+from PIL import Image, ImageColor, ImageDraw
+
+from profidb.description import Description
+from profidb.explain.drawing import GREY, INK, OVERSAMPLING, PAPER, RULE, Drawable, thumbnail
+from profidb.explain.fonts import font
+
+Point = Sequence[float]
+
+MARGIN = 0.07  # of the view's side
+LARGEST_BACKDROP = 3000  # pixels a side, reached by a small mark on a big page
+
+
+class Panel:
+    """Takes points in the picture's pixels, and widths and sizes in the panel's."""
+
+    def __init__(self, box: Sequence[float], side: int) -> None:
+        left, top, right, bottom = box
+        self._span = max(right - left, bottom - top, 1e-6) / (1 - 2 * MARGIN)
+        self._corner = (left + right - self._span) / 2, (top + bottom - self._span) / 2
+        self._image = Image.new("RGB", (side * OVERSAMPLING,) * 2, PAPER)
+        self._scale = self._image.width / self._span
+        self._pen = ImageDraw.Draw(self._image, "RGBA")
+        self._badges: list[tuple[float, float]] = []
+
+    def backdrop(self, source: Drawable, description: Description, strength: float = 1) -> None:
+        width, height = description["width"], description["height"]
+        picture = thumbnail(source, min(LARGEST_BACKDROP, max(1, round(max(width, height) * self._scale))))
+        (x, y), span = self._corner, self._span
+        across, down = picture.width / width, picture.height / height
+        view = picture.transform(
+            self._image.size,
+            Image.Transform.EXTENT,
+            (x * across, y * down, (x + span) * across, (y + span) * down),
+            Image.Resampling.BICUBIC,
+            fillcolor=PAPER,
+        )
+        self._image.paste(Image.blend(self._image, view, strength))
+
+    def region(self, region: shapely.Geometry, colour: str, fill: float = 0, width: float = 2) -> None:
+        for piece in shapely.get_parts(region):
+            corners = list(piece.exterior.coords)
+            if fill:
+                tint = (*ImageColor.getrgb(colour), round(255 * fill))
+                self._pen.polygon([self._at(corner) for corner in corners], fill=tint)
+            if width:
+                self.line(corners + corners[1:2], colour, width)
+
+    def line(self, points: Sequence[Point], colour: str, width: float, opacity: float = 1) -> None:
+        tint = (*ImageColor.getrgb(colour), round(255 * opacity))
+        self._pen.line([self._at(point) for point in points], tint, round(width * OVERSAMPLING), "curve")
+
+    def frame(self, box: Sequence[float], colour: str) -> None:
+        """A frame just outside a box."""
+        (left, top), (right, bottom), gap = self._at(box[:2]), self._at(box[2:]), 5 * OVERSAMPLING
+        corners = (left - gap, top - gap, right + gap, bottom + gap)
+        self._pen.rounded_rectangle(corners, gap, outline=colour, width=2 * OVERSAMPLING)
+
+    def badge(self, point: Point, text: str, colour: str, radius: int = 10) -> None:
+        """A numbered dot, moved aside if need be: concentric objects share their centre."""
+        (x, y), reach = self._at(point), radius * OVERSAMPLING
+        while any(abs(x - u) < reach and abs(y - v) < reach for u, v in self._badges):
+            x += 1.8 * reach
+        self._badges.append((x, y))
+        self._pen.circle((x, y), reach, fill=colour, outline=PAPER, width=OVERSAMPLING)
+        self._pen.text((x, y), text, fill=PAPER, font=font(round(1.05 * reach), bold=True), anchor="mm")
+
+    def finished(self) -> Image.Image:
+        return self._image.reduce(OVERSAMPLING)
+
+    def _at(self, point: Point) -> tuple[float, float]:
+        return (point[0] - self._corner[0]) * self._scale, (point[1] - self._corner[1]) * self._scale
+
+
+class Sheet:
+    """A page of panels and lines of text."""
+
+    def __init__(self, width: int, height: int) -> None:
+        self.image = Image.new("RGB", (width, height), PAPER)
+        self.pen = ImageDraw.Draw(self.image)
+
+    def text(
+        self,
+        x: float,
+        y: float,
+        text: str,
+        room: float,
+        size: int = 15,
+        colour: str = INK,
+        bold: bool = False,
+    ) -> None:
+        """One line, shortened in the middle to fit, since keys tend to differ at their ends."""
+        face, text = font(size, bold), " ".join(text.encode(errors="replace").decode().split())
+        shown, keep = text, min(len(text) // 2, int(room))
+        while keep > 1 and face.getlength(shown) > room:
+            keep = keep * 15 // 16
+            shown = f"{text[:keep]}…{text[-keep:]}"
+        self.pen.text((x, y), shown, fill=colour, font=face)
+
+    def panel(self, x: int, y: int, picture: Image.Image, title: str, note: str = "") -> None:
+        """A framed picture with two lines below it, which take 48 pixels."""
+        self.image.paste(picture, (x, y))
+        self.pen.rounded_rectangle((x - 1, y - 1, x + picture.width, y + picture.height), 3, outline=RULE)
+        self.text(x, y + picture.height + 8, title, picture.width, bold=True)
+        self.text(x, y + picture.height + 28, note, picture.width, 13, GREY)
+
+    def meter(self, x: float, y: float, width: float, share: float, colour: str) -> None:
+        self.pen.rounded_rectangle((x, y, x + width, y + 7), 3, fill="#e9ecf2")
+        if share > 0:
+            self.pen.rounded_rectangle((x, y, x + width * share, y + 7), 3, fill=colour)
