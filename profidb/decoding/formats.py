@@ -75,3 +75,38 @@ def extension(data: bytes) -> str:
     if found is None:
         return ".bin"
     return ".svgz" if data.startswith(GZIP) else found.extensions[0]
+
+
+def why_unreadable(data: bytes, error: Exception | None = None) -> str:
+    """The cause to tell a user, given what the codec raised if it came to that."""
+    found = identify(data)
+    if not data:
+        return "the file is empty"
+    if found is None:
+        if re.match(rb"\s*<(!doctype html|html|head|body)", data[:100], re.IGNORECASE):
+            return "it is a web page, not an image"
+        if data.startswith(b"version https://git-lfs"):
+            return "it is a Git LFS pointer, not the image; run `git lfs pull`"
+        return "not an image in a supported format"
+    if found.media_type is None:
+        return f"{found.name} images are not supported; save it as PNG, SVG or PDF"
+    if found.name == "JPEG" and (variant := _rare_jpeg(data)):
+        return f"{variant} are not supported"
+    if found.name == "TIFF" and "unknown pixel mode" in str(error):
+        return "this TIFF's combination of channels and bit depth is not supported"
+    return f"the {found.name} file is damaged or truncated ({error})"
+
+
+def _rare_jpeg(data: bytes) -> str | None:
+    """Valid kinds of JPEG that the codec cannot read, by their frame header."""
+    at = 2
+    while at + 9 < len(data) and data[at] == 0xFF:
+        marker = data[at + 1]
+        if 0xC0 <= marker <= 0xCF and marker not in (0xC4, 0xC8, 0xCC) or marker == 0xF7:
+            if data[at + 4] != 8:
+                return f"{data[at + 4]}-bit JPEGs"
+            if data[at + 5 : at + 7] == b"\0\0":
+                return "JPEGs that give their height after the pixels (DNL)"
+            return None if marker <= 0xC2 else "lossless, hierarchical or arithmetic JPEGs of this kind"
+        at += 2 + int.from_bytes(data[at + 2 : at + 4])
+    return None

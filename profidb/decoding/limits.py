@@ -2,9 +2,10 @@
 
 MAX_BYTES = 256 * 2**20  # one file; an uncompressed colour A4 page at 600 dpi has 100 MiB
 MAX_PIXELS = 160_000_000  # one page; A4 at 1200 dpi has 139 million
-MAX_TOTAL_PIXELS = 1_200_000_000  # all pages or frames; 32 A4 pages at 600 dpi have 1,114 million
+MAX_TOTAL_PIXELS = 1_200_000_000  # all pages; 32 A4 pages at 600 dpi have 1,114 million
 MAX_PAGES = 32
 MAX_FRAMES = 1000  # of an animation
+MAX_ANIMATION_PIXELS = 400_000_000  # all frames; 190 of full HD
 MAX_JPEG_SCANS = 200  # each is a pass over the whole image; encoders write about ten
 
 MAX_SVG_BYTES = 32 * 2**20  # after unzipping and expanding entities

@@ -1,29 +1,143 @@
-import io
+"""From a file's sheets to a picture: which pages count, where they lie, and how much of each is kept."""
 
+import math
+from collections.abc import Generator, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+
+import cv2
 import numpy as np
 from PIL import Image
 
-from profidb.errors import ImageError
+from profidb.decoding import raster
+from profidb.decoding.formats import identify, why_unreadable
+from profidb.decoding.ink import ink_box
+from profidb.decoding.limits import MAX_BYTES, MAX_PIXELS, TOO_LARGE
+from profidb.decoding.paper import flatten
+from profidb.decoding.sheet import Sheet, fit
+from profidb.description import Box
+from profidb.errors import ImageError, InvalidArgumentError, NoShapesError, ProfidbError
 from profidb.picture import Page, Picture
 
+MAX_SIDE = 768
+_VECTOR_SIDE = 512  # drawing time goes with the area
+_ENOUGH = 320  # pixels across the ink, from which a closer look is not worth decoding again
+_LOOKS = 3  # a hairline mark on a huge canvas is placed only roughly by the first
 
-def _open(data):
+
+def decode(data: bytes, crop: Box | None) -> Picture:
+    if crop is not None:
+        crop = _valid(crop)
+    pages, width, height = [], 0, 0
+    with _reading(data) as sheets:
+        for sheet, page in sheets:
+            box: Box = (0, 0, sheet.width, sheet.height)
+            if crop is not None:
+                box = (
+                    max(0, crop[0]),
+                    max(0, crop[1] - height),
+                    min(box[2], crop[2]),
+                    min(box[3], crop[3] - height),
+                )
+            if box[0] < box[2] and box[1] < box[3]:
+                page = page if page and crop is None else _look(sheet, box)
+                left, top, right, bottom = page.box
+                pages.append(Page(page.pixels, (left, top + height, right, bottom + height)))
+            width, height = max(width, sheet.width), height + sheet.height
+    if not pages:
+        raise InvalidArgumentError(f"the crop lies outside the image, which has {width} × {height} pixels")
+    return Picture(width, height, tuple(pages))
+
+
+def preview(data: bytes, side: int) -> Image.Image:
+    drawn, width, height, vector = [], 0, 0, False
+    with _reading(data) as sheets:
+        for sheet, _ in sheets:
+            # A bitmap is reduced by a whole factor, which may give as little as half of what is asked.
+            pixels, _ = sheet.render((0, 0, sheet.width, sheet.height), side if sheet.vector else 2 * side)
+            image = Image.fromarray(flatten(pixels))
+            image.thumbnail((side, side))
+            drawn.append((image, sheet.width, height, height + sheet.height))
+            width, height, vector = max(width, sheet.width), height + sheet.height, sheet.vector
+    size = fit((0, 0, width, height), side if vector else min(side, max(width, height)))
+    whole = Image.new("RGB", size, "white")
+    for image, right, top, bottom in drawn:
+        top, bottom = round(top * size[1] / height), round(bottom * size[1] / height)
+        whole.paste(image.resize((max(1, round(right * size[0] / width)), max(1, bottom - top))), (0, top))
+    return whole
+
+
+def _valid(crop: Box) -> Box:
     try:
-        image = Image.open(io.BytesIO(data)).convert("RGBA")
-    except Exception as error:
-        raise ImageError("not an image") from error
-    return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
+        left, top, right, bottom = map(float, crop)
+    except (TypeError, ValueError):
+        left = top = right = bottom = math.nan
+    if not (left < right and top < bottom):
+        raise InvalidArgumentError(f"a crop is left, top, right and bottom, in that order, not {crop!r}")
+    return left, top, right, bottom
 
 
-def decode(data, crop):
-    image = _open(data)
-    box = crop or (0, 0, *image.size)
-    page = image.crop(box)
-    page.thumbnail((768, 768))
-    return Picture(*image.size, (Page(np.array(page), box),))
+@contextmanager
+def _reading(data: bytes) -> Iterator[Iterator[tuple[Sheet, Page | None]]]:
+    """The sheets that count. Codecs work lazily, so whatever they raise while these are used is explained."""
+    if len(data) > MAX_BYTES:
+        raise ImageError(TOO_LARGE)
+    found = identify(data)
+    if found is None or found.media_type is None:
+        raise ImageError(why_unreadable(data))
+    try:
+        with closing(_distinct(data, found.name)) as sheets:
+            yield sheets
+    except (ProfidbError, MemoryError, ImportError):
+        raise
+    except Image.DecompressionBombError as error:
+        raise ImageError(f"it has more than the limit of {MAX_PIXELS // 10**6} million pixels") from error
+    except Exception as error:  # each codec has its own kinds, and lets others through
+        raise ImageError(why_unreadable(data, error)) from error
 
 
-def preview(data, side):
-    image = _open(data)
-    image.thumbnail((side, side))
-    return image
+def _open(data: bytes, name: str) -> AbstractContextManager[tuple[Iterator[Sheet], int]]:
+    """A file's sheets and their number."""
+    if name == "SVG":
+        from profidb.decoding.svg import Svg
+
+        return nullcontext((iter([Svg(data)]), 1))
+    if name == "PDF":
+        from profidb.decoding import pdf
+
+        return pdf.sheets(data)
+    return nullcontext(raster.sheets(data, name))
+
+
+def _distinct(data: bytes, name: str) -> Generator[tuple[Sheet, Page | None], None, None]:
+    """Each sheet that is neither blank nor a repeat, with its page if telling that took a look."""
+    kept: list[Page] = []
+    with _open(data, name) as (sheets, count):
+        for sheet in sheets:
+            if count == 1:
+                yield sheet, None
+                return
+            page = _look(sheet, (0, 0, sheet.width, sheet.height))
+            if ink_box(page.pixels) and not any(np.array_equal(page.pixels, other.pixels) for other in kept):
+                kept.append(page)
+                yield sheet, page
+    if not kept:
+        raise NoShapesError
+
+
+def _look(sheet: Sheet, box: Box) -> Page:
+    """A small box as it is; a big one trimmed to its ink, looking closer while that gains detail."""
+    for _ in range(_LOOKS):
+        pixels, box = sheet.render(box, _VECTOR_SIDE if sheet.vector else MAX_SIDE)
+        pixels = flatten(pixels)
+        across, down = (box[2] - box[0]) / pixels.shape[1], (box[3] - box[1]) / pixels.shape[0]
+        if not sheet.vector and max(box[2] - box[0], box[3] - box[1]) <= MAX_SIDE:
+            break
+        ink = ink_box(pixels, dusty=sheet.dusty)
+        if ink is None:
+            return Page(cv2.medianBlur(pixels, 5), box)  # without its dust, so that it counts as blank
+        left, top, right, bottom = ink
+        box = (box[0] + left * across, box[1] + top * down, box[0] + right * across, box[1] + bottom * down)
+        pixels = np.ascontiguousarray(pixels[top:bottom, left:right])
+        if max(pixels.shape) >= _ENOUGH:
+            break
+    return Page(pixels, box)

@@ -1,0 +1,83 @@
+"""Choosing what shows through a transparent image.
+
+White, as in print, unless white would erase some of the mark. White details enclosed by darker ink are not
+erased, and nor are a matte's pale fringe and a white rectangle that the mark stands on.
+"""
+
+import cv2
+import numpy as np
+
+from profidb.decoding.sheet import Pixels
+
+Colour = tuple[int, int, int]
+
+WHITE = (255, 255, 255)
+# In order of preference. A mark's edge would need white, black, grey and blue to reach the last.
+_OTHER_PAPERS = ((0, 0, 0), (128, 128, 128), (64, 96, 192), (64, 160, 96))
+
+_VISIBLE = 32  # levels of some channel by which ink must differ from white; #e0e0e0 does not
+_CLEAR = 72  # the same for other papers, where there is a choice
+_FAINT = 24  # alpha of a hairline after reduction
+_FRINGE = np.ones((5, 5), np.uint8)  # pale pixels within two of visible ink belong to its edge
+_LOST_EDGE = 0.12  # share of the outline; a white stripe across a disc loses less and still shows, as a gap
+_LOST_AREA = (
+    0.004  # share of the mark in wholly white shapes; below it they are crumbs of a removed background
+)
+_RECTANGLE = 0.97  # share of its box that a rectangle fills
+
+
+def flatten(pixels: Pixels) -> Pixels:
+    """Opaque RGB on the paper that suits the mark."""
+    if pixels.shape[2] == 3:
+        return pixels
+    alpha = cv2.extractChannel(pixels, 3)
+    colours = cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB)
+    least, most, _, _ = cv2.minMaxLoc(alpha)
+    if least == 255:
+        return colours
+    clear = cv2.cvtColor(cv2.bitwise_not(alpha), cv2.COLOR_GRAY2RGB)
+    on_white = cv2.add(colours, clear)
+    if not _white_erases(on_white, alpha, most):
+        return on_white
+    paper = _contrasting_paper(pixels[_edge(_at_least(alpha, most / 2)) > 0])
+    return cv2.add(colours, cv2.multiply(clear, (*paper, 0), scale=1 / 255))
+
+
+def _white_erases(on_white: Pixels, alpha: Pixels, most: float) -> bool:
+    red, green, blue = cv2.split(on_white)
+    contrast = cv2.bitwise_not(cv2.min(cv2.min(red, green), blue))
+    body = _at_least(alpha, min(_FAINT, most / 2))
+    pale = cv2.compare(cv2.multiply(contrast, 255 / _VISIBLE), alpha, cv2.CMP_LT) & body
+    if not cv2.countNonZero(pale):
+        return False
+    ink = body & ~pale
+    lost = pale & ~cv2.dilate(ink, _FRINGE)
+    if not cv2.countNonZero(lost & _edge(body)):
+        return False
+
+    count, shapes, stats, _ = cv2.connectedComponentsWithStats(body)
+    areas = stats[:, cv2.CC_STAT_AREA]
+    inked = np.bincount(shapes[ink > 0], minlength=count) > 0
+    backdrop = inked & (areas >= _RECTANGLE * stats[:, cv2.CC_STAT_WIDTH] * stats[:, cv2.CC_STAT_HEIGHT])
+    if areas[1:][~inked[1:]].sum() > _LOST_AREA * cv2.countNonZero(ink):
+        return True
+    outline = _edge(_at_least(alpha, most / 2))
+    erased = ~backdrop[shapes[(outline & lost) > 0]]
+    return bool(erased.sum() > _LOST_EDGE * cv2.countNonZero(outline))
+
+
+def _contrasting_paper(edge: Pixels) -> Colour:
+    """The first paper that hides next to none of the mark's edge pixels, or else the one that hides least."""
+    if not len(edge):
+        return _OTHER_PAPERS[0]
+    colours = edge[:, :3] * (255 / edge[:, 3:].astype(np.float32))
+    hidden = [(np.abs(colours - paper).max(axis=1) < _CLEAR).mean() for paper in _OTHER_PAPERS]
+    return _OTHER_PAPERS[int(np.argmin(np.maximum(hidden, _LOST_AREA)))]
+
+
+def _at_least(values: Pixels, level: float) -> Pixels:
+    return cv2.threshold(values, max(level, 1) - 1, 255, cv2.THRESH_BINARY)[1]
+
+
+def _edge(mask: Pixels) -> Pixels:
+    return mask & ~cv2.erode(mask, None)
