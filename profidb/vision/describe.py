@@ -1,0 +1,123 @@
+"""From a picture, or a list of objects, to its description."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from profidb.description import EXTRACTOR_VERSION, Description, Lessons, Object, Part, SuppliedObject
+from profidb.errors import InvalidArgumentError, NoShapesError
+from profidb.picture import Page, Picture
+from profidb.vision import classes, edges, features, field, layout, pcv, supplied
+from profidb.vision.objects import MOST_OBJECTS, measure
+from profidb.vision.canvas import prepare
+from profidb.vision.parts import Splitter
+from profidb.vision.segment import segment
+
+_P = np.random.default_rng(0).normal(size=(1680, 96)).astype(np.float32)
+
+
+def describe(picture: Picture, lessons: Lessons | None = None) -> Description:
+    """Segment each page and describe it as a mark of its own. Raises NoShapesError if all are blank."""
+    found: list[Object] = []
+    parts: list[Part] = []
+    for page in picture.pages:
+        try:
+            page_objects, page_parts = _page(page)
+        except NoShapesError:
+            continue
+        for part in page_parts:
+            part["objects"] = [len(found) + number for number in part["objects"]]
+        found += page_objects
+        parts += page_parts
+    if not found:
+        raise NoShapesError
+    return _assembled((picture.width, picture.height), False, found, parts, lessons)
+
+
+def describe_objects(
+    objects: Sequence[SuppliedObject], size: tuple[int, int] | None = None, lessons: Lessons | None = None
+) -> Description:
+    """Describe labelled objects. Without a `size`, the picture ends where the objects do."""
+    found = supplied.checked(objects)
+    if size is None:
+        right, bottom = np.concatenate([each["outline"] for each in found]).max(axis=0)
+        size = max(math.ceil(right), 1), max(math.ceil(bottom), 1)
+    return _assembled(size, True, found, _drawn(found), lessons)
+
+
+def select(description: Description, objects: Sequence[int]) -> Description:
+    """A description of only some of the objects, given by position, for use as a query."""
+    numbers = sorted(set(objects))
+    if not numbers or numbers[0] < 0 or numbers[-1] >= len(description["objects"]):
+        raise InvalidArgumentError(f"choose objects from 0 to {len(description['objects']) - 1}")
+    found = [description["objects"][number] for number in numbers]
+    # Parts that came from pixels know more than outlines do, so they are kept where they fit.
+    within = [
+        part for part in description["parts"] if part["objects"] and set(part["objects"]) <= set(numbers)
+    ]
+    parts: list[Part] = [{**p, "objects": [numbers.index(n) for n in p["objects"]]} for p in within]
+    parts.sort(key=lambda part: -len(part["objects"]))
+    if parts and len(parts[0]["objects"]) == len(numbers):
+        parts[0]["kind"] = "whole"
+    else:
+        parts = _drawn(found)
+    # Counted as supplied for the moment, so that the objects keep the classes they have.
+    chosen = _assembled((description["width"], description["height"]), True, found, parts, None)
+    return {**chosen, "supplied": description["supplied"]}
+
+
+def _assembled(
+    size: tuple[int, int], is_supplied: bool, found: list[Object], parts: list[Part], lessons: Lessons | None
+) -> Description:
+    unlabelled: Description = {
+        "version": EXTRACTOR_VERSION,
+        "width": size[0],
+        "height": size[1],
+        "supplied": is_supplied,
+        "objects": found,
+        "signature": {},
+        "pcv": [],
+        "parts": parts,
+    }
+    return classes.relabel(unlabelled, lessons)
+
+
+def _page(page: Page) -> tuple[list[Object], list[Part]]:
+    canvas, scene = segment(prepare(page))
+    colours, textures = features.paint(canvas.pixels, scene.labels, len(scene.shapes) + 1)
+    shapes = [shape for shape in scene.shapes if not shape.lining][:MOST_OBJECTS]
+    numbers = {shape: number for number, shape in enumerate(shapes)}
+    return measure(shapes, canvas, colours, textures), _parts(canvas, scene, colours, numbers)
+
+
+def _drawn(found: list[Object]) -> list[Part]:
+    canvas, scene, numbers = supplied.draw(found)
+    return _parts(canvas, scene, np.zeros((len(scene.shapes) + 1, 3)), numbers)
+
+
+def _parts(canvas, scene, colours, numbers):
+    regions = Splitter(scene, colours).parts()
+    fields, _ = field.fields(regions, scene, edges.find(canvas.pixels, scene.labels, canvas.faintest))
+    parts = []
+    unit = lambda v: (v / (np.linalg.norm(v) + 1e-9) * 127).round().astype(int).tolist()
+    for region, f in zip(regions, fields):
+        members = [s for s in region.shapes if s in numbers]
+        graph = layout.soft_graph([s.outline for s in members[:32]]) if len(members) >= 3 else None
+        t = np.abs(np.fft.fft(f))
+        parts.append(
+            {
+                "kind": region.kind,
+                "objects": sorted(numbers[s] for s in members),
+                "box": canvas.to_picture(np.reshape(region.box, (2, 2)) - 0.5).round(1).ravel().tolist(),
+                "share": round(region.trust, 3),
+                "upright": unit((f - f.mean()).ravel() @ _P),
+                "turned": unit((t - t.mean(axis=(0, 1))).ravel() @ _P),
+                "spectrum": graph and graph.spectrum().round(2).tolist(),
+                "pcv": graph and pcv.of_layout(graph).round(3).tolist(),
+                "upright_bias": region.trust - 1.0,
+                "turned_bias": region.trust - 1.0,
+                "layout_bias": region.trust - 1.0,
+            }
+        )
+    return parts

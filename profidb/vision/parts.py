@@ -1,0 +1,139 @@
+"""Choose the parts of a mark: the groups of shapes that a person would take for a thing of its own."""
+
+import heapq
+from itertools import count
+
+import cv2
+import numpy as np
+
+from profidb.vision import cuts, layout, lettering
+from profidb.vision.arrays import Numbers, components
+from profidb.vision.regions import Region
+from profidb.vision.shapes import Scene, Shape
+
+MOST_PARTS = 8
+LEAST_TRUST = 0.15
+SMALLEST_PART = 0.13  # of the mark's size
+
+
+class Splitter:
+    """Splits a scene again and again, the most trusted region first."""
+
+    def __init__(self, scene: Scene, colours: Numbers) -> None:
+        self.scene, self.colours = scene, colours
+        self.letters: set[Shape] = set()
+        self.frames: set[Shape] = set()
+
+    def parts(self) -> list[Region]:
+        whole = Region("whole", self.scene.roots)
+        chosen: list[Region] = []
+        order = count()
+        waiting = [(-1.0, next(order), whole)]
+        while waiting and len(chosen) < MOST_PARTS:
+            region = heapq.heappop(waiting)[2]
+            if any(_same(region, other) for other in chosen):
+                continue
+            chosen.append(region)
+            for found in self._split(region):
+                found.trust *= region.trust
+                if found.trust >= LEAST_TRUST and found.shapes and found.size >= SMALLEST_PART * whole.size:
+                    heapq.heappush(waiting, (-found.trust, next(order), found))
+        return chosen
+
+    def _split(self, region: Region) -> list[Region]:
+        if region.kind == "word":
+            return []
+        if region.clip:
+            return self._inside(region)
+        words = self._without_lettering(region)
+        found = [*words, *self._inside(region), *self._clusters(region), *self._layers(region)]
+        return found + cuts.from_words(region, self.scene.labels) + ([] if words else self._fiedler(region))
+
+    def _without_lettering(self, region: Region) -> list[Region]:
+        lines = lettering.lines(region.tops)
+        letters = {shape for line in lines for shape in line}
+        self.letters.update(member for shape in letters for member in shape.family)
+        rest = [shape for shape in region.tops if shape not in letters]
+        if not lines or not rest:
+            return []
+        longest = max(lines, key=lambda line: sum(shape.area for shape in line))
+        return [Region("device", rest, trust=0.95), Region("word", longest, trust=0.3)]
+
+    def _inside(self, region: Region) -> list[Region]:
+        """The contents of the largest shape, if it holds most of the region."""
+        frame = max(region.shapes, key=lambda shape: shape.area)
+        if not frame.contents or frame.hull_area < 0.45 * cv2.contourArea(region.hull):
+            return []
+        plain = frame.area / frame.hull_area
+        if plain > 0.9:
+            self.frames.update([frame, *(child for child in frame.children if child.lining)])
+        inside = Region("inside", frame.contents, trust=0.9 if plain > 0.9 else 0.5)
+        inside.trust *= min(1, inside.size / (0.35 * frame.area**0.5))
+        if len(inside.shapes) == 1 and inside.tops[0].area > 0.95 * inside.tops[0].hull_area:
+            inside.trust *= 0.3
+        return [inside]
+
+    def _clusters(self, region: Region) -> list[Region]:
+        if len(region.tops) < 2:
+            return []
+        tops = sorted(region.tops, key=lambda shape: -shape.area)[: cuts.MOST_SHAPES]
+        found = []
+        for members, gap, own_gap in cuts.at_widest_gap(tops, cuts.gaps(tops)):
+            if len(members) == len(tops):
+                continue
+            cluster = Region("cluster", members)
+            bulk = min(1, cluster.size / (0.45 * region.size))
+            cluster.trust = bulk * (0.3 + 0.6 * min(1, (gap - own_gap) / (0.12 * cluster.size)))
+            if len(cluster.shapes) == 1 and members[0].area > 0.9 * members[0].hull_area:
+                cluster.trust *= 0.2  # a lone disc or block says nothing
+            elif self.letters.issuperset(members):
+                # A device as tall as the word beside it passes for a letter, but it comes first and is compact.
+                left, top, right, bottom = cluster.box
+                leading = left <= region.box[0] + 1 and right - left < 2 * (bottom - top)
+                cluster.trust *= 0.8 if leading else 0.15
+            found.append(cluster)
+        largest = tops[0]
+        if largest.hull_area > 2 * max(shape.hull_area for shape in tops[1:]):
+            found.append(Region("cluster", [largest], trust=0.45))
+        return sorted(found, key=lambda cluster: -cluster.trust)[:3]
+
+    def _layers(self, region: Region) -> list[Region]:
+        """Shapes of one colour, where there are two or three colours."""
+        if len(region.tops) < 2:
+            return []
+        colours = self.colours[[shape.label for shape in region.tops]]
+        groups = components(np.abs(colours[:, None] - colours).max(axis=2) < 0.14)
+        if not 2 <= len(groups) <= 4:
+            return []
+        layers = [Region("layer", [region.tops[index] for index in members]) for members in groups]
+        for layer in layers:
+            wordy = self.letters.issuperset(layer.tops)
+            layer.trust = (0.1 if wordy else 0.5) * min(1, layer.size / (0.5 * region.size))
+        if len(groups) > 2:  # a many-coloured device beside a word of one colour
+            most = max(layers, key=lambda layer: len(layer.tops))
+            if len(most.tops) >= 3:
+                layers.append(Region("layer", [s for s in region.tops if s not in most.tops], trust=0.5))
+        return layers
+
+    def _fiedler(self, region: Region) -> list[Region]:
+        """The two sides of the layout graph's weakest cut, if it is weak."""
+        tops = region.tops[: layout.NODES]
+        if len(tops) < 2 * layout.FEWEST_OBJECTS:
+            return []
+        centres = np.array([shape.centroid for shape in tops])
+        graph = layout.graph_of(centres, np.array([shape.area for shape in tops]), np.ones((len(tops),) * 2))
+        side, connectivity = graph.fiedler_cut()
+        if connectivity > 0.03 or min(side.sum(), (~side).sum()) < layout.FEWEST_OBJECTS:
+            return []
+        halves = [
+            [shape for shape, at in zip(tops, side, strict=True) if at == wanted] for wanted in (True, False)
+        ]
+        return [Region("cut", half, trust=0.25) for half in halves]
+
+
+def _same(first: Region, second: Region) -> bool:
+    """Whether two regions would give about the same field."""
+    if max(abs(a - b) for a, b in zip(first.box, second.box, strict=True)) > 0.04 * first.size + 1:
+        return False
+    ours, theirs = set(first.shapes), set(second.shapes)
+    return sum(shape.length for shape in ours ^ theirs) < 0.12 * sum(shape.length for shape in ours)
