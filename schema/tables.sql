@@ -1,5 +1,10 @@
 -- What is stored. Every row of an image is keyed by its id, so that they can be sharded together.
 
+CREATE TABLE profidb.settings (
+    extractor_version integer PRIMARY KEY
+);
+CREATE UNIQUE INDEX settings_one_row ON profidb.settings ((true));
+
 CREATE TABLE profidb.images (
     id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     key        text COLLATE "C" NOT NULL UNIQUE,
@@ -7,15 +12,18 @@ CREATE TABLE profidb.images (
     digest     bytea NOT NULL,
     added_at   timestamptz NOT NULL DEFAULT now()
 );
+COMMENT ON TABLE profidb.images IS 'The indexed images. Row-level security put here covers all that belongs to them.';
+COMMENT ON COLUMN profidb.images.digest IS 'SHA-256 of the original bytes.';
 
+-- An image made only of supplied objects has no row here.
 CREATE TABLE profidb.originals (
     image_id   bigint PRIMARY KEY REFERENCES profidb.images ON DELETE CASCADE,
-    content    bytea NOT NULL
+    content    bytea STORAGE EXTERNAL NOT NULL  -- image files are compressed already
 );
 
 CREATE TABLE profidb.descriptions (
     image_id   bigint PRIMARY KEY REFERENCES profidb.images ON DELETE CASCADE,
-    version    integer NOT NULL,
+    version    integer NOT NULL REFERENCES profidb.settings,  -- so versions cannot mix
     width      integer NOT NULL,
     height     integer NOT NULL,
     supplied   boolean NOT NULL,
@@ -28,6 +36,11 @@ CREATE TABLE profidb.classes (
     origin     text NOT NULL CHECK (origin IN ('geometric', 'supplied', 'taught')),
     examples   jsonb NOT NULL DEFAULT '[]'
 );
+COMMENT ON TABLE profidb.classes IS 'The vocabulary of objects: geometric classes, supplied labels and taught classes.';
+
+INSERT INTO profidb.classes (name, origin)
+SELECT unnest('{circle, ellipse, triangle, square, rectangle, bar, quadrilateral, polygon, star, cross, arc, other}'::text[]),
+       'geometric';
 
 CREATE TABLE profidb.objects (
     image_id   bigint NOT NULL REFERENCES profidb.images ON DELETE CASCADE,
@@ -42,7 +55,9 @@ CREATE TABLE profidb.objects (
     features   real[] NOT NULL,
     PRIMARY KEY (image_id, number)
 );
+COMMENT ON TABLE profidb.objects IS 'The segmented or supplied shapes of each image, numbered from 0.';
 
+-- Columns are named after the fields of a description's parts, and are read and written by that name.
 CREATE TABLE profidb.parts (
     image_id     bigint NOT NULL REFERENCES profidb.images ON DELETE CASCADE,
     number       smallint NOT NULL,

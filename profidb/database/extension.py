@@ -1,0 +1,54 @@
+"""The files behind CREATE EXTENSION profidb."""
+
+import subprocess
+from pathlib import Path
+
+from profidb.database.migrate import upgrade_script
+from profidb.database.revision import REVISION, REVISION_TABLE
+from profidb.database.script import read
+from profidb.errors import ProfidbError
+
+_WRAPPER = """\
+-- Written by `profidb extension install`. Load it with CREATE EXTENSION profidb CASCADE.
+
+DO $extension$
+BEGIN
+    -- The schema may be there already, from `profidb migrate` or from before a DROP EXTENSION. And a dump,
+    -- which turns row_security off before it names its extensions, goes on to create the schema itself.
+    IF to_regclass('profidb.{revision_table}') IS NULL AND current_setting('row_security')::boolean THEN
+        EXECUTE $script$
+{script}
+        $script$;
+    END IF;
+END
+$extension$;
+"""
+
+
+def extension_files() -> dict[str, str]:
+    script = upgrade_script() + read("release.sql")
+    return {
+        "profidb.control": f"{read('profidb.control')}default_version = '{REVISION}'\n",
+        f"profidb--{REVISION}.sql": _WRAPPER.format(revision_table=REVISION_TABLE, script=script),
+    }
+
+
+def extension_folder(pg_config: str) -> Path:
+    try:
+        share = subprocess.run([pg_config, "--sharedir"], capture_output=True, text=True, check=True).stdout
+    except (OSError, subprocess.CalledProcessError) as error:
+        raise ProfidbError(
+            f"cannot run {pg_config}: name the server's with --pg-config, or use --to"
+        ) from error
+    return Path(share.strip(), "extension")
+
+
+def install_extension(folder: Path) -> list[Path]:
+    folder.mkdir(parents=True, exist_ok=True)
+    written = []
+    for name, text in extension_files().items():
+        path = folder / name
+        path.write_text(text, encoding="utf-8")
+        path.chmod(0o644)  # the server reads it, whatever the installer's umask
+        written.append(path)
+    return written

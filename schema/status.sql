@@ -1,0 +1,38 @@
+CREATE FUNCTION profidb.status() RETURNS jsonb
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+DECLARE
+    originals bigint := pg_total_relation_size('profidb.originals');
+BEGIN
+    RETURN jsonb_build_object(
+        'images', (SELECT count(*) FROM profidb.images),
+        'objects', (SELECT count(*) FROM profidb.objects),
+        'parts', (SELECT count(*) FROM profidb.parts),
+        'classes', (SELECT count(*) FROM profidb.classes),
+        'versions', jsonb_build_object(
+            'schema', (SELECT version_num FROM profidb.revision),
+            'extractor', profidb.extractor_version(),
+            'postgresql', current_setting('server_version'),
+            'pgvector', (SELECT extversion FROM pg_extension WHERE extname = 'vector'),
+            'extension', (SELECT extversion FROM pg_extension WHERE extname = 'profidb')),
+        'sizes', (
+            SELECT jsonb_build_object(
+                'total', sum(pg_total_relation_size(oid)),
+                'originals', originals,
+                'indexes', sum(pg_indexes_size(oid)))
+            FROM pg_class WHERE relnamespace = 'profidb'::regnamespace AND relkind = 'r'),
+        'queue', jsonb_build_object(
+            'queued', (SELECT count(*) FROM profidb.queue),
+            'failed', (SELECT count(*) FROM profidb.failures),
+            'oldest', (SELECT min(submitted_at) FROM profidb.queue)),
+        'indexes', (
+            SELECT coalesce(jsonb_agg(i ORDER BY i.name), '[]')
+            FROM (
+                SELECT name, on_table AS "table", valid, false AS deferred, pg_relation_size(oid) AS bytes
+                FROM profidb._vector_indexes
+                UNION ALL
+                SELECT name, on_table, false, true, 0 FROM profidb.deferred_indexes
+            ) AS i),
+        'reindex', jsonb_build_object('staged', (SELECT count(*) FROM profidb.staged_descriptions)));
+END
+$$;
+COMMENT ON FUNCTION profidb.status IS 'Versions, counts as the caller sees them, sizes in bytes, the queue and the vector indexes.';
