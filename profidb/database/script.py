@@ -12,6 +12,15 @@ FILES = (
     "reindex.sql",
     "indexes.sql",
     "status.sql",
+    "measures.sql",
+    "terms.sql",
+    "filter.sql",
+    "vectors.sql",
+    "query.sql",
+    "score.sql",
+    "evidence.sql",
+    "candidates.sql",
+    "search.sql",
     "roles.sql",  # last: it covers whatever the others made
 )
 

@@ -1,0 +1,129 @@
+-- The HNSW indexes hold each distinct vector once. Equal vectors would link only to each other and trap
+-- the scans that reach them, and registers repeat marks. Parts name their vectors by fingerprint.
+
+ALTER TABLE profidb.parts
+    ADD key          text COLLATE "C" NOT NULL,  -- the image's, so that an index gives tied twins in order
+    ADD shape_print  bigint NOT NULL,
+    ADD layout_print bigint;
+CREATE INDEX parts_shape ON profidb.parts (shape_print, share DESC, key);
+CREATE INDEX parts_layout ON profidb.parts (layout_print, share DESC, key) WHERE layout_print IS NOT NULL;
+
+-- A row holds either the shape vectors or a spectrum, since different shapes often share a layout.
+-- Fingerprints are not unique: writers would wait for each other's keys, and could deadlock.
+CREATE TABLE profidb.vectors AS
+    SELECT shape_print AS fingerprint, upright, turned, spectrum FROM profidb.parts WITH NO DATA;
+ALTER TABLE profidb.vectors ALTER fingerprint SET NOT NULL, REPLICA IDENTITY FULL;
+CREATE INDEX vectors_fingerprint ON profidb.vectors (fingerprint);
+COMMENT ON TABLE profidb.vectors IS 'Derived from parts by triggers.';
+
+CREATE INDEX vectors_upright ON profidb.vectors USING hnsw (upright halfvec_l2_ops);
+CREATE INDEX vectors_turned ON profidb.vectors USING hnsw (turned halfvec_l2_ops);
+CREATE INDEX vectors_spectrum ON profidb.vectors USING hnsw (spectrum halfvec_l2_ops);
+
+CREATE FUNCTION profidb._fingerprint(content bytea) RETURNS bigint
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN ('x' || encode(substr(sha256(content), 1, 8), 'hex'))::bit(64)::bigint;
+
+CREATE FUNCTION profidb._shape_print(part profidb.parts) RETURNS bigint
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN profidb._fingerprint(halfvec_send((part).upright) || halfvec_send((part).turned));
+
+CREATE FUNCTION profidb._layout_print(part profidb.parts) RETURNS bigint
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN profidb._fingerprint(halfvec_send((part).spectrum));
+
+-- The parts that have a vector: whole marks first, then by key.
+CREATE FUNCTION profidb._twins(fingerprint bigint, is_layout boolean) RETURNS SETOF profidb.parts
+LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    (SELECT * FROM profidb.parts WHERE NOT is_layout AND shape_print = fingerprint ORDER BY share DESC, key)
+    UNION ALL
+    (SELECT * FROM profidb.parts WHERE is_layout AND layout_print = fingerprint ORDER BY share DESC, key);
+END;
+
+ALTER TABLE profidb.vectors ENABLE ROW LEVEL SECURITY;
+CREATE POLICY follow_parts ON profidb.vectors FOR SELECT USING (
+    (SELECT NOT row_security_active('profidb.images'::regclass))
+    OR EXISTS (SELECT FROM profidb._twins(fingerprint, spectrum IS NOT NULL) OFFSET 0));
+
+CREATE FUNCTION profidb._stamp_part() RETURNS trigger
+LANGUAGE plpgsql
+SET search_path = pg_catalog, pg_temp
+SET enable_seqscan = off  -- a plan made while the table is empty must still be good after a big load
+AS $$
+BEGIN
+    NEW.key := (SELECT key FROM profidb.images WHERE id = NEW.image_id);
+    NEW.shape_print := profidb._shape_print(NEW);
+    NEW.layout_print := profidb._layout_print(NEW);
+    RETURN NEW;
+END;
+$$;
+
+CREATE TRIGGER stamp BEFORE INSERT OR UPDATE ON profidb.parts
+    FOR EACH ROW EXECUTE FUNCTION profidb._stamp_part();
+
+-- Deletes those of the given vectors, or of all for NULL, that no part has. A writer that relies on a vector
+-- locks it until it commits. So what can be locked here, and is still unused in a snapshot taken after the
+-- lock, is safe to delete. Only READ COMMITTED gives that snapshot; a vector left over does no harm.
+CREATE FUNCTION profidb._collect_vectors(fingerprints bigint[]) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER
+SET search_path = pg_catalog, pg_temp
+SET enable_seqscan = off
+SET jit = off
+AS $$
+DECLARE
+    locked tid[];
+BEGIN
+    IF current_setting('transaction_isolation') <> 'read committed' THEN
+        RETURN;
+    END IF;
+    fingerprints := coalesce(fingerprints, ARRAY(SELECT fingerprint FROM profidb.vectors));
+    locked := ARRAY(
+        SELECT v.ctid FROM profidb.vectors v
+        WHERE v.fingerprint = ANY (fingerprints)
+            AND NOT EXISTS (SELECT FROM profidb._twins(v.fingerprint, v.spectrum IS NOT NULL) OFFSET 0)
+        FOR UPDATE SKIP LOCKED);
+    DELETE FROM profidb.vectors v
+    WHERE v.ctid = ANY (locked)
+        AND NOT EXISTS (SELECT FROM profidb._twins(v.fingerprint, v.spectrum IS NOT NULL) OFFSET 0);
+END;
+$$;
+REVOKE EXECUTE ON FUNCTION profidb._collect_vectors FROM PUBLIC;
+
+-- Never waits: a vector that another transaction is inserting or deleting is simply inserted again.
+CREATE FUNCTION profidb._keep_vectors() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER
+SET search_path = pg_catalog, pg_temp
+SET enable_seqscan = off
+SET jit = off
+AS $$
+BEGIN
+    IF TG_OP IN ('INSERT', 'UPDATE') THEN
+        INSERT INTO profidb.vectors (fingerprint, upright, turned, spectrum)
+        SELECT DISTINCT ON (wanted.fingerprint) wanted.*
+        FROM (
+            SELECT shape_print, upright, turned, NULL FROM added
+            UNION ALL
+            SELECT layout_print, NULL, NULL, spectrum FROM added WHERE layout_print IS NOT NULL
+        ) AS wanted (fingerprint)
+        WHERE NOT EXISTS (
+            SELECT FROM profidb.vectors v WHERE v.fingerprint = wanted.fingerprint FOR KEY SHARE SKIP LOCKED);
+    END IF;
+    IF TG_OP IN ('DELETE', 'UPDATE') THEN
+        PERFORM profidb._collect_vectors(ARRAY(
+            SELECT shape_print FROM removed UNION SELECT layout_print FROM removed));
+    ELSIF TG_OP = 'TRUNCATE' THEN
+        TRUNCATE profidb.vectors;
+    END IF;
+    RETURN NULL;
+END;
+$$;
+
+CREATE TRIGGER add_vectors AFTER INSERT ON profidb.parts REFERENCING NEW TABLE AS added
+    FOR EACH STATEMENT EXECUTE FUNCTION profidb._keep_vectors();
+CREATE TRIGGER change_vectors AFTER UPDATE ON profidb.parts REFERENCING OLD TABLE AS removed NEW TABLE AS added
+    FOR EACH STATEMENT EXECUTE FUNCTION profidb._keep_vectors();
+CREATE TRIGGER remove_vectors AFTER DELETE ON profidb.parts REFERENCING OLD TABLE AS removed
+    FOR EACH STATEMENT EXECUTE FUNCTION profidb._keep_vectors();
+CREATE TRIGGER empty_vectors AFTER TRUNCATE ON profidb.parts
+    FOR EACH STATEMENT EXECUTE FUNCTION profidb._keep_vectors();
