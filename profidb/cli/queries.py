@@ -1,0 +1,98 @@
+"""From the paths given to `profidb search` to its results, on every core."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from typing import TypeVar
+
+import click
+import orjson
+
+from profidb.cli.common import say
+from profidb.decoding import to_bytes
+from profidb.description import Box, Description
+from profidb.errors import ImageError
+from profidb.files import Failed, Item, walk
+from profidb.ingest.extraction import Job
+from profidb.ingest.pool import Pool
+from profidb.models import Match
+
+T = TypeVar("T")
+
+
+@dataclass
+class Query:
+    name: str
+    source: bytes | Description | None = None  # what a report shows of it
+    description: Description | None = None
+    error: str | None = None
+    matches: list[Match] = field(default_factory=list)
+
+
+def described(pool: Pool, paths: Iterable[str], crop: Box | None) -> Iterator[Query]:
+    """Every query under the paths, in order, with its description or its error."""
+    for query, outcome in pool.map(chain.from_iterable(_jobs(path, crop) for path in paths)):
+        if isinstance(outcome, bytes):
+            query.description = orjson.loads(outcome)
+        else:
+            query.error = str(outcome)
+        yield query
+
+
+def _jobs(path: str, crop: Box | None) -> Iterator[tuple[Query, Job | str]]:
+    if path == "-":
+        yield _job(path, lambda: to_bytes(click.get_binary_stream("stdin")), crop)
+        return
+    found = False
+    for entry in walk([path]):
+        if isinstance(entry, Item):
+            yield _job(entry.path, entry.read, crop)
+        elif isinstance(entry, Failed) or (entry.path == path and not os.path.isdir(path)):
+            yield Query(entry.path), entry.reason
+        else:
+            say(f"Skipped {entry.path}: {entry.reason}")
+            continue
+        found = True
+    if not found:
+        yield Query(path), "no images found"
+
+
+def _job(name: str, read: Callable[[], bytes], crop: Box | None) -> tuple[Query, Job | str]:
+    try:
+        content = read()
+    except ImageError as error:
+        return Query(name), str(error)
+    return Query(name, content), Job(content, crop=crop)
+
+
+def in_background(items: Iterator[T]) -> Iterator[T]:
+    """The same items, with the work on the first one begun now."""
+    thread = ThreadPoolExecutor(1)
+    first = thread.submit(list, islice(items, 1))
+    thread.shutdown(wait=False)
+
+    def all_items() -> Iterator[T]:
+        yield from first.result()
+        yield from items
+
+    return all_items()
+
+
+def in_order(function: Callable[[T], T], items: Iterator[T], threads: int) -> Iterator[T]:
+    """`map` on several threads, reading only a little ahead."""
+    # The first runs here: Ctrl-C can then cancel it, and a mistake in the options is met only once.
+    yield from map(function, islice(items, 1))
+    executor = ThreadPoolExecutor(threads)
+    running: deque[Future[T]] = deque()
+    try:
+        for item in items:
+            running.append(executor.submit(function, item))
+            if len(running) > 2 * threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        executor.shutdown(cancel_futures=True)
