@@ -17,6 +17,9 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 workers_option = click.option(
     "--workers", type=click.IntRange(min=1), metavar="N", help="Extraction processes. Default: one per core."
 )
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Extract on this Dask cluster, such as tcp://host:8786."
+)
 
 # Control characters, line separators, overrides of the writing direction, and undecodable bytes.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
