@@ -9,7 +9,11 @@ T = TypeVar("T")
 
 
 def batches(
-    items: Iterable[T], count: int, size: int, size_of: Callable[[T], int], seconds: float = math.inf
+    items: Iterable[T],
+    count: int,
+    size: float = math.inf,
+    size_of: Callable[[T], int] = lambda _: 0,
+    seconds: float = math.inf,
 ) -> Iterator[list[T]]:
     """Cut `items` into lists, each ending once it has `count` items, weighs `size` or is `seconds` old."""
     batch: list[T] = []

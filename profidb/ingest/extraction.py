@@ -9,12 +9,13 @@ from profidb.description import Box, Description, Lessons, SuppliedObject
 
 @dataclass(frozen=True)
 class Job:
-    """An image to describe. With `objects`, its pixels only give the size."""
+    """An image to describe. With `objects`, its pixels, if it has any, are only checked and measured."""
 
     content: bytes
     lessons: Lessons | None = None
     crop: Box | None = None
     objects: list[SuppliedObject] | None = None
+    size: tuple[int, int] | None = None  # of the canvas that `objects` lie on, if not the image's
 
 
 def extract(job: Job) -> Description:
@@ -23,10 +24,12 @@ def extract(job: Job) -> Description:
     from profidb.decoding import decode
     from profidb.vision.describe import describe, describe_objects
 
+    if job.objects is not None and not job.content:
+        return describe_objects(job.objects, job.size, job.lessons)
     picture = decode(job.content, job.crop)
     if job.objects is None:
         return describe(picture, job.lessons)
-    return describe_objects(job.objects, (picture.width, picture.height), job.lessons)
+    return describe_objects(job.objects, job.size or (picture.width, picture.height), job.lessons)
 
 
 def extract_json(job: Job) -> bytes:

@@ -14,27 +14,24 @@ class Problem:
 
 @dataclass
 class AddReport:
-    """Every file found is counted in exactly one of the first five fields."""
+    """Every file found is counted once. `failed` also lists manifest rows that have no file."""
 
     added: int = 0
     updated: int = 0
     unchanged: int = 0
     failed: list[Problem] = field(default_factory=list)
     skipped: list[Problem] = field(default_factory=list)  # plainly not images
-    rows_without_file: list[str] = field(default_factory=list)  # of the manifest or COCO file
-    files_without_row: list[str] = field(default_factory=list)  # loaded under their default keys
 
     def to_json(self) -> dict[str, Any]:
-        """The last line of `profidb add --json`. Mismatches with a manifest appear only if there are any."""
-        mismatches = ("rows_without_file", "files_without_row")
-        return {name: value for name, value in asdict(self).items() if value or name not in mismatches}
+        return asdict(self)
 
 
 @dataclass
 class ReindexReport:
+    version: int  # of the extractor whose descriptions searches use now
     extracted: int = 0
-    switched: bool = False  # whether searches now use the new descriptions
-    failed: dict[str, str] = field(default_factory=dict)  # key to reason
+    switched: bool = False
+    failed: dict[str, str] = field(default_factory=dict)  # key to reason; any of them prevents the switch
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

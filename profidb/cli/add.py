@@ -1,0 +1,68 @@
+"""profidb add"""
+
+import click
+
+from profidb.cli.common import (
+    db_option,
+    echo_json,
+    json_option,
+    open_database,
+    say,
+    scheduler_option,
+    workers_option,
+)
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...", type=click.Path(readable=False))
+@click.option(
+    "--manifest",
+    type=click.Path(exists=True, dir_okay=False),
+    help="Keys and metadata, from CSV, TSV, JSON Lines or xlsx.",
+)
+@click.option(
+    "--coco",
+    type=click.Path(exists=True, dir_okay=False),
+    help="COCO annotations, whose labelled objects take the place of segmentation.",
+)
+@click.option("--replace", is_flag=True, help="Overwrite keys that hold other images.")
+@workers_option
+@scheduler_option
+@json_option
+@db_option
+def command(
+    paths: tuple[str, ...],
+    manifest: str | None,
+    coco: str | None,
+    replace: bool,
+    workers: int | None,
+    scheduler: str | None,
+    as_json: bool,
+    url: str | None,
+) -> None:
+    """Add files, folders and zip archives.
+
+    A bad file is reported and the rest go on. Running it again resumes.
+    """
+    with open_database(url, writes=True) as db:
+        report = db.add_many(
+            paths,
+            manifest=manifest,
+            coco=coco,
+            replace=replace,
+            workers=workers,
+            scheduler=scheduler,
+            progress=True,
+        )
+    for label, problems in (("Skipped", report.skipped), ("Failed", report.failed)):
+        for problem in problems:
+            say(f"{label} {problem.path}: {problem.reason}")
+    if as_json:
+        echo_json(report.to_json())
+    else:
+        click.echo(
+            f"{report.added:,} added, {report.updated:,} updated, {report.unchanged:,} unchanged, "
+            f"{len(report.failed):,} failed, {len(report.skipped):,} skipped"
+        )
+    if report.failed:
+        raise SystemExit(1)

@@ -1,0 +1,46 @@
+"""profidb reindex"""
+
+import click
+
+from profidb.cli.common import (
+    counted,
+    db_option,
+    echo_json,
+    json_option,
+    open_database,
+    say,
+    scheduler_option,
+    workers_option,
+)
+
+
+@click.command()
+@click.option(
+    "--force", is_flag=True, help="Also when the database has this extractor version or a later one."
+)
+@workers_option
+@scheduler_option
+@json_option
+@db_option
+def command(force: bool, workers: int | None, scheduler: str | None, as_json: bool, url: str | None) -> None:
+    """Describe the stored images again with this release's extractor.
+
+    Searches use the old descriptions until all the new ones are ready. Running it again resumes.
+    """
+    with open_database(url, writes=True) as db:
+        report = db.reindex(workers=workers, scheduler=scheduler, progress=True, force=force)
+    for key, reason in report.failed.items():
+        say(f"Failed {key}: {reason}")
+    if as_json:
+        echo_json(report.to_json())
+    elif report.switched:
+        click.echo(
+            f"Described {counted(report.extracted, 'image')} and switched to extractor version {report.version}"
+        )
+    elif not report.failed:
+        click.echo(f"Nothing to do: the database has extractor version {report.version}")
+    if report.failed:
+        say(
+            "Not switched, so nothing is lost. Remove or replace what failed, then run `profidb reindex` again."
+        )
+        raise SystemExit(1)

@@ -1,0 +1,20 @@
+"""Progress on stderr."""
+
+import sys
+
+from tqdm import tqdm
+
+LOG_SECONDS = 10.0  # between updates where stderr is a file or a pipe
+
+
+def progress_bar(title: str, total: int, unit: str, shown: bool) -> tqdm:
+    interval = 0.2 if shown and sys.stderr.isatty() else LOG_SECONDS
+    return tqdm(
+        desc=title,
+        total=total,
+        unit=f" {unit}",
+        disable=not shown,
+        mininterval=interval,
+        miniters=1,
+        smoothing=0.05,  # results come in bursts, a batch apart
+    )
