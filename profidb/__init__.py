@@ -1,1 +1,70 @@
 """Look-alike search for logos, trademarks and other figurative images, inside PostgreSQL."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from profidb.errors import (
+    ConnectionFailedError,
+    DatabaseError,
+    DuplicateKeyError,
+    ExtractorError,
+    ImageError,
+    InvalidArgumentError,
+    NoShapesError,
+    NotMigratedError,
+    PermissionDeniedError,
+    ProfidbError,
+    UnknownKeyError,
+    VersionMismatchError,
+)
+
+if TYPE_CHECKING:
+    from profidb.client.clients import AsyncClient, Client
+    from profidb.client.opening import connect, connect_async, embedded
+    from profidb.description import Description, SuppliedObject
+    from profidb.ingest.reports import AddReport, ReindexReport
+    from profidb.models import Backlog, Image, Match, ObjectClass, Status
+
+__all__ = [
+    "AddReport",
+    "AsyncClient",
+    "Backlog",
+    "Client",
+    "ConnectionFailedError",
+    "DatabaseError",
+    "Description",
+    "DuplicateKeyError",
+    "ExtractorError",
+    "Image",
+    "ImageError",
+    "InvalidArgumentError",
+    "Match",
+    "NoShapesError",
+    "NotMigratedError",
+    "ObjectClass",
+    "PermissionDeniedError",
+    "ProfidbError",
+    "ReindexReport",
+    "Status",
+    "SuppliedObject",
+    "UnknownKeyError",
+    "VersionMismatchError",
+    "connect",
+    "connect_async",
+    "embedded",
+]
+
+# Imported on first use: the command line's help and the extraction processes need no database driver.
+_HOMES = ("models", "description", "ingest.reports", "client.opening")
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name in __all__:
+            for home in _HOMES:
+                if hasattr(module := import_module(f"profidb.{home}"), name):
+                    return getattr(module, name)
+        raise AttributeError(f"module 'profidb' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

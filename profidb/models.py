@@ -1,14 +1,17 @@
 """What operations return."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import datetime
+from os import PathLike
 from typing import Any, Literal, get_args
 
+Path = str | PathLike[str]
 Metadata = dict[str, Any]
 Filter = dict[str, Any]
 Mode = Literal["overall", "layout", "shape", "objects"]
 MODES: tuple[Mode, ...] = get_args(Mode)
 Outcome = Literal["added", "updated", "unchanged"]
+MAX_MATCHES = 10_000  # the largest k that profidb.search takes
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,3 +56,21 @@ class Backlog:
 
     queued: int
     failed: int
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    """The state of a collection, as the SQL function `profidb.status` reports it."""
+
+    images: int
+    objects: int
+    parts: int
+    classes: int
+    versions: dict[str, Any]
+    sizes: dict[str, int]  # in bytes
+    queue: dict[str, Any]
+    indexes: list[dict[str, Any]]
+    reindex: dict[str, Any]
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)

@@ -1,0 +1,122 @@
+"""Descriptions of files, of supplied objects and of stored images."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from profidb.client.images import checked_key, original
+from profidb.client.session import Session
+from profidb.client.steps import Operation, compute, value
+from profidb.decoding.sources import Source, to_bytes
+from profidb.description import Box, Description, Lessons, SuppliedObject
+from profidb.errors import ImageError, InvalidArgumentError
+from profidb.ingest.extraction import Job, extract
+
+
+def describe(
+    session: Session,
+    source: Source | None = None,
+    *,
+    key: str | None = None,
+    objects: Sequence[SuppliedObject] | None = None,
+    crop: Box | None = None,
+    select: Sequence[int] | None = None,
+) -> Operation[Description]:
+    """All that is extracted from an image, from labelled `objects`, or from the image stored under `key`.
+
+    `select` keeps only the objects at those positions.
+    """
+    lessons = yield from session.refresh()
+    return (yield from describe_query(session, source, key, objects, crop, select, lessons.examples))
+
+
+def describe_query(
+    session: Session,
+    source: Source | None,
+    key: str | None,
+    objects: Sequence[SuppliedObject] | None,
+    crop: Box | None,
+    select: Sequence[int] | None,
+    lessons: Lessons,
+) -> Operation[Description]:
+    if key is not None and (source is not None or objects is not None):
+        raise InvalidArgumentError("give a key, or an image or objects, but not both")
+    if key is not None and crop is None:
+        description = yield from stored_description(key)
+    else:
+        source = source if key is None else (yield from pixels_of(session, key))
+        _, description = yield from compute(read_and_describe, source, objects, crop, lessons)
+    return (yield from selected(description, select))
+
+
+def stored_description(key: str) -> Operation[Description]:
+    return (yield from value("SELECT profidb.description(%s)", [checked_key(key)]))
+
+
+def selected(description: Description, select: Sequence[int] | None) -> Operation[Description]:
+    return description if select is None else (yield from compute(_select, description, list(select)))
+
+
+def _select(description: Description, numbers: list[int]) -> Description:
+    from profidb.vision.describe import select
+
+    return select(description, numbers)
+
+
+def source(session: Session, key: str) -> Operation[bytes | Description]:
+    """What a stored image is drawn from: its original, or its description if it has no pixels."""
+    return (yield from original(session, key)) or (yield from stored_description(key))
+
+
+def pixels_of(session: Session, key: str) -> Operation[bytes]:
+    content = yield from original(session, key)
+    if not content:
+        raise InvalidArgumentError(f"{key!r} was added as objects without pixels, so it cannot be cropped")
+    return content
+
+
+def read_and_describe(
+    source: Source | None, objects: Sequence[SuppliedObject] | None, crop: Box | None, lessons: Lessons
+) -> tuple[bytes, Description]:
+    """An image's bytes, which are empty for objects alone, and its description."""
+    if source is None and objects is None:
+        raise InvalidArgumentError("give an image or a list of objects")
+    if crop is not None and objects is not None:
+        raise InvalidArgumentError("a crop applies to pixels, not to objects: leave out the unwanted objects")
+    if objects is not None and not isinstance(objects, list | tuple):
+        raise InvalidArgumentError('objects are a list, such as [{"class": "roof", "box": [0, 0, 90, 40]}]')
+    with naming(source):
+        content = b"" if source is None else to_bytes(source)
+        if source is not None and not content:
+            raise ImageError("the file is empty")
+        return content, extract(Job(content, lessons, crop, None if objects is None else list(objects)))
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Put a file's name in front of what is wrong with it."""
+    try:
+        yield
+    except ImageError as error:
+        if isinstance(source, str | os.PathLike):
+            error.args = (f"{os.fspath(source)}: {error}",)
+        raise
+
+
+def labelled(description: Description, lessons: Lessons) -> Operation[Description]:
+    """The description with the classes that these lessons give, whichever lessons it was made with."""
+    try:
+        plain = all(item["class"] == item["geometry"] for item in description["objects"])
+        if description["supplied"] or (plain and not lessons):
+            return description
+        return (yield from compute(_relabel, description, lessons))
+    except (KeyError, TypeError, ValueError) as error:
+        raise InvalidArgumentError(f"that is not a description, as `describe` gives: {error!r}") from None
+
+
+def _relabel(description: Description, lessons: Lessons) -> Description:
+    from profidb.vision.classes import relabel
+
+    return relabel(description, lessons)

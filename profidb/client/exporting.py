@@ -1,0 +1,66 @@
+"""Write a collection out as files."""
+
+from collections.abc import Iterator
+
+from tqdm import tqdm
+
+from profidb.description import Description, SuppliedObject
+from profidb.files import Export
+from profidb.ingest.link import Database, Row
+from profidb.models import Path
+
+BATCH_IMAGES = 500
+BATCH_BYTES = 32 << 20  # a batch ends with the original that passes this
+
+_BATCH = """
+    SELECT key, metadata, content, CASE WHEN supplied THEN profidb.description(key) END
+    FROM (
+        SELECT *, sum(length(content)) OVER (ORDER BY key) - length(content) AS earlier
+        FROM (
+            SELECT i.key, i.metadata, o.content, d.supplied
+            FROM profidb.images i
+            JOIN profidb.descriptions d ON d.image_id = i.id
+            LEFT JOIN profidb.originals o ON o.image_id = i.id
+            WHERE i.key > %s
+            ORDER BY i.key
+            LIMIT %s
+        ) following
+    ) sized
+    WHERE coalesce(earlier, 0) < %s
+    ORDER BY key
+"""
+
+
+def export(database: Database, folder: Path, progress: bool) -> int:
+    total = database.value("SELECT count(*) FROM profidb.images") if progress else None
+    written = 0
+    with Export(folder) as out:
+        bar = tqdm(
+            _images(database), total=total, unit=" images", leave=False, disable=None if progress else True
+        )
+        for key, metadata, content, description in bar:
+            if description is None:
+                out.write(key, metadata, content)
+            else:
+                out.write(
+                    key,
+                    metadata,
+                    content,
+                    _objects(description),
+                    (description["width"], description["height"]),
+                )
+            written += 1
+    return written
+
+
+def _images(database: Database) -> Iterator[Row]:
+    last = ""
+    while batch := database.rows(_BATCH, [last, BATCH_IMAGES, BATCH_BYTES]):
+        yield from batch
+        last = batch[-1][0]
+
+
+def _objects(description: Description) -> list[SuppliedObject]:
+    return [
+        {"class": o["class"], "outline": o["outline"], "colour": o["colour"]} for o in description["objects"]
+    ]

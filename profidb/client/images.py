@@ -1,0 +1,132 @@
+"""Reading, updating and removing stored images."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from profidb.client.session import Session
+from profidb.client.steps import Operation, json_text, rows, value
+from profidb.errors import InvalidArgumentError, UnknownKeyError
+from profidb.models import Filter, Image, Metadata
+
+_IMAGES = """
+    SELECT i.key, i.metadata, encode(i.digest, 'hex'), i.added_at, d.width, d.height, d.supplied
+    FROM {} i JOIN profidb.descriptions d ON d.image_id = i.id
+"""
+
+
+def checked_key(key: Any) -> str:
+    """A number is refused, not converted: 42 would never find "0042"."""
+    if not isinstance(key, str):
+        raise InvalidArgumentError(f"a key is a string, not {type(key).__name__}")
+    try:
+        key.encode()
+    except UnicodeEncodeError:
+        raise InvalidArgumentError(f"the key {key!r} is not valid Unicode") from None
+    return key
+
+
+def metadata_text(metadata: Metadata | None) -> str | None:
+    if not (metadata is None or isinstance(metadata, Mapping)):
+        raise InvalidArgumentError(f"metadata is a dict, not {type(metadata).__name__}")
+    return json_text(None if metadata is None else dict(metadata))
+
+
+def _unknown(key: str) -> UnknownKeyError:
+    return UnknownKeyError(f"no image has the key {key!r}")
+
+
+def get(session: Session, key: str) -> Operation[Image]:
+    """One stored image, without its bytes."""
+    found = yield from rows(_IMAGES.format("profidb.images") + "WHERE i.key = %s", [checked_key(key)])
+    if not found:
+        raise _unknown(key)
+    return Image(*found[0])
+
+
+def original(session: Session, key: str) -> Operation[bytes]:
+    """The bytes that were added. They are empty for objects without pixels."""
+    content = yield from value(
+        """
+        SELECT coalesce(o.content, '')
+        FROM profidb.images i LEFT JOIN profidb.originals o ON o.image_id = i.id
+        WHERE i.key = %s
+        """,
+        [checked_key(key)],
+    )
+    if content is None:
+        raise _unknown(key)
+    return bytes(content)
+
+
+def images(
+    session: Session,
+    *,
+    after: str | None = None,
+    prefix: str = "",
+    limit: int = 100,
+    filter: Filter | None = None,
+) -> Operation[list[Image]]:
+    """Stored images in the order of their keys. Pass the last key as `after` for the next page."""
+    found = yield from rows(
+        _IMAGES.format("profidb.filtered(%s::jsonb)")
+        + "WHERE i.key > %s AND starts_with(i.key, %s) ORDER BY i.key LIMIT %s",
+        [json_text(filter), checked_key(after or ""), checked_key(prefix or ""), limit],
+    )
+    return [Image(*row) for row in found]
+
+
+def count(session: Session, filter: Filter | None = None) -> Operation[int]:
+    """How many images there are, or how many pass a filter."""
+    return (yield from value("SELECT count(*) FROM profidb.filtered(%s::jsonb)", [json_text(filter)]))
+
+
+def fields(session: Session) -> Operation[list[str]]:
+    """The names of the metadata fields in use."""
+    return [name for (name,) in (yield from rows("SELECT * FROM profidb.fields() ORDER BY 1"))]
+
+
+def update(session: Session, key: str, metadata: Metadata, *, merge: bool = False) -> Operation[bool]:
+    """Replace an image's metadata without extracting it again, and return whether it changed.
+
+    With `merge`, fields that are not given stay, and those given as None are removed.
+    """
+    outcome = (yield from update_many(session, {checked_key(key): metadata}, merge=merge))[key]
+    if outcome == "missing":
+        raise _unknown(key)
+    return outcome == "updated"
+
+
+def update_many(
+    session: Session, changes: Mapping[str, Metadata], *, merge: bool = False
+) -> Operation[dict[str, Literal["updated", "unchanged", "missing"]]]:
+    """`update` for each key's metadata, in one statement. Returns what became of each key."""
+    keys = [checked_key(key) for key in changes]
+    texts = [metadata_text(metadata) for metadata in changes.values()]
+    if None in texts:
+        raise InvalidArgumentError("metadata is a dict; an empty one removes every field")
+    found = yield from rows(
+        """
+        SELECT key, profidb.update(key, CASE
+            WHEN %(merge)s THEN (old || new) - ARRAY(SELECT f FROM jsonb_each(new) e (f, v) WHERE v = 'null')
+            ELSE new
+        END)
+        FROM (
+            SELECT i.key, i.metadata AS old, change.new
+            FROM unnest(%(keys)s::text[], %(texts)s::text[]::jsonb[]) change (key, new)
+            JOIN profidb.images i ON i.key = change.key
+            ORDER BY i.key
+            FOR NO KEY UPDATE OF i
+        ) locked
+        """,
+        {"keys": keys, "texts": texts, "merge": bool(merge)},
+    )
+    changed = dict(found)
+    return {
+        key: "missing" if key not in changed else "updated" if changed[key] else "unchanged" for key in keys
+    }
+
+
+def remove(session: Session, *keys: str) -> Operation[list[str]]:
+    """Remove images, also from the queue, and return the keys of those that were there."""
+    found = yield from rows("SELECT * FROM profidb.remove(%s::text[])", [[checked_key(key) for key in keys]])
+    return [key for (key,) in found]

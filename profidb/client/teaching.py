@@ -1,0 +1,130 @@
+"""Classes of objects, and teaching new ones from examples."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from profidb.client.describing import read_and_describe
+from profidb.client.session import Session
+from profidb.client.steps import Operation, Row, compute, json_text, rows, transaction, value
+from profidb.decoding.sources import Source
+from profidb.description import EXTRACTOR_VERSION, Description, Lessons
+from profidb.errors import InvalidArgumentError
+from profidb.models import ObjectClass
+
+BATCH = 200  # images relabelled at a time
+
+
+def classes(session: Session) -> Operation[list[ObjectClass]]:
+    """Every class, geometric, supplied or taught, with the number of stored objects that have it."""
+    found = yield from rows(
+        """
+        SELECT c.name, c.origin, jsonb_array_length(c.examples), coalesce(used.objects, 0)
+        FROM profidb.classes c
+        LEFT JOIN (SELECT class, count(*) AS objects FROM profidb.objects GROUP BY class) used ON class = name
+        ORDER BY c.origin, c.name
+        """
+    )
+    return [ObjectClass(*row) for row in found]
+
+
+def lessons(session: Session) -> Operation[Lessons]:
+    """The taught classes, for describing images outside this client."""
+    return (yield from session.refresh()).examples
+
+
+def teach(
+    session: Session, name: str, examples: Iterable[Source | Description], *, replace: bool = False
+) -> Operation[int]:
+    """Teach a class from images or descriptions of one shape each, and return how many images it changed.
+
+    The examples join the class's earlier ones, unless `replace`. Stored objects are relabelled in the
+    same transaction; later images and queries get the class too. Labels that users supplied stay.
+    """
+    if not isinstance(name, str) or not name.strip():
+        raise InvalidArgumentError("a class needs a name")
+    if isinstance(examples, str | bytes | dict) or not isinstance(examples, Iterable):
+        raise InvalidArgumentError("examples are a list of images, even if there is only one")
+    features = yield from compute(_features, list(examples))
+    if not features:
+        raise InvalidArgumentError(f"teaching {name!r} needs at least one example")
+    return (yield from transaction(_change(session, name.strip(), features, keep_old=not replace)))
+
+
+def forget(session: Session, name: str) -> Operation[int]:
+    """Forget a taught class, relabel its objects, and return how many images that changed."""
+    return (yield from transaction(_change(session, name, [], keep_old=False)))
+
+
+def _features(examples: Iterable[Any]) -> list[list[float]]:
+    from profidb.vision.classes import example_features
+
+    return [
+        example_features(
+            example if isinstance(example, dict) else read_and_describe(example, None, None, {})[1]
+        )
+        for example in examples
+    ]
+
+
+def _change(session: Session, name: str, features: list[list[float]], keep_old: bool) -> Operation[int]:
+    yield from rows("SELECT profidb._check_version(%s::int)", [EXTRACTOR_VERSION])
+    yield from rows("SELECT profidb._set_lesson(%s, %s::jsonb, %s)", [name, json_text(features), keep_old])
+    # Not through the session, whose other users must not see lessons that may yet be rolled back.
+    taught = yield from value("SELECT profidb.lessons()")
+    changed = yield from _relabel_images(taught)
+    yield from _relabel_watches(taught)
+    yield from rows("SELECT profidb._drop_forgotten_classes()")
+    return changed
+
+
+def _relabel_images(taught: Lessons) -> Operation[int]:
+    changed, last = 0, ""
+    while True:
+        # Locked in the order of keys, as removals are, so that the two cannot deadlock.
+        batch = yield from rows(
+            """
+            SELECT i.key, i.id, profidb.description(i.key)
+            FROM (SELECT id, key FROM profidb.images WHERE key > %s ORDER BY key LIMIT %s FOR KEY SHARE) i
+            ORDER BY i.key
+            """,
+            [last, BATCH],
+        )
+        if not batch:
+            return changed
+        last = batch[-1][0]
+        labels = [
+            {
+                "id": image,
+                "classes": _classes_of(description),
+                "signature": description["signature"],
+                "pcv": description["pcv"],
+            }
+            for image, description in (yield from compute(_changed, [row[1:] for row in batch], taught))
+        ]
+        if labels:
+            yield from rows("SELECT profidb._relabel(%s::jsonb)", [json_text(labels)])
+        changed += len(labels)
+
+
+def _relabel_watches(taught: Lessons) -> Operation[None]:
+    watches = yield from rows("SELECT id, description FROM profidb._watch_descriptions()")
+    for watch, description in (yield from compute(_changed, watches, taught)):
+        yield from rows("SELECT profidb._describe_watch(%s, %s::jsonb)", [watch, json_text(description)])
+
+
+def _changed(described: list[Row], taught: Lessons) -> list[tuple[int, Description]]:
+    """Of (id, description) pairs, the new descriptions of those in which some object changes class."""
+    from profidb.vision.classes import relabel
+
+    changed = []
+    for identity, description in described:
+        before = _classes_of(description)
+        if before != _classes_of(after := relabel(description, taught)):
+            changed.append((identity, after))
+    return changed
+
+
+def _classes_of(description: Description) -> list[str]:
+    return [item["class"] for item in description["objects"]]
