@@ -21,6 +21,7 @@ FILES = (
     "evidence.sql",
     "candidates.sql",
     "search.sql",
+    "watch.sql",
     "roles.sql",  # last: it covers whatever the others made
 )
 

@@ -1,21 +1,28 @@
 """The sample marks. Their designs, names and owners are invented; the canvas runs from -200 to 200."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import resvg_py
 
 from profidb.demo import shapes as s
 from profidb.explain.fonts import FONT_FOLDER
+from profidb.models import Mode
 
 SIDE = 480
 
-# What each of the demo's searches shows: (caption, key of the query, mode).
+
+class Search(NamedTuple):
+    caption: str  # what it shows
+    key: str
+    mode: Mode
+
+
 SEARCHES = (
-    ("A device inside bigger marks", "kestrel", "overall"),
-    ("The same arrangement in other shapes", "ascenda", "layout"),
-    ("Interlocked rings, in any colour", "quintal", "overall"),
-    ("Outline against solid", "vulpa-line", "overall"),
+    Search("A device inside bigger marks", "kestrel", "overall"),
+    Search("The same arrangement in other shapes", "ascenda", "layout"),
+    Search("Interlocked rings, in any colour", "quintal", "overall"),
+    Search("Outline against solid", "vulpa-line", "overall"),
 )
 QUERIES = tuple(key for _, key, _ in SEARCHES)
 

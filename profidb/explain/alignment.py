@@ -96,7 +96,7 @@ def _outline_fits(a: _Group, b: _Group) -> Iterator[_Fit]:
 
 
 def _promising(misfits: Array) -> list[int]:
-    """Upright, the two deepest dips, and the least turned of the deep ones, which a symmetric mark has many of."""
+    """Upright, the two deepest dips, and the least turned of the deep dips that a symmetric mark has."""
     dips = np.flatnonzero((misfits <= np.roll(misfits, 1)) & (misfits <= np.roll(misfits, -1)))
     deep = dips[misfits[dips] <= misfits.min() + SAME_OUTLINES]
     least_turned = min(deep, key=lambda n: min(ANGLES[n], 360 - ANGLES[n]))
@@ -132,7 +132,7 @@ def _refine(a: _Group, b: _Group, matrix: Array, mirrored: bool, stretched: bool
 
 
 def _layout_fits(a: _Group, b: _Group) -> Iterator[_Fit]:
-    """Lay two objects on two others, in many ways, and refine the ways that give the rest counterparts too."""
+    """Lay two objects on two others, in many ways, and refine those that pair off the rest too."""
     (z, z_radii), (w, w_radii) = _places(a), _places(b)
     anchors = sorted(_apart(z, combinations), key=lambda pair: -abs(z[pair[0]] - z[pair[1]]))[:ANCHOR_PAIRS]
     targets = _apart(w, permutations)

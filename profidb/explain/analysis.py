@@ -19,6 +19,7 @@ SIDE, GAP, CAPTION, LINE = 360, 28, 64, 24
 COLUMNS = 6  # of parts, and of the legend
 SMALL = (3 * SIDE + 2 * GAP + GAP) // COLUMNS - GAP
 FAINTEST_EDGE = 0.04  # of the strongest
+MOST_NUMBERED = 64  # all that an image has, but users may supply thousands
 
 
 def draw_analysis(description: Description, content: bytes | None = None) -> Image.Image:
@@ -32,7 +33,7 @@ def draw_analysis(description: Description, content: bytes | None = None) -> Ima
     )
 
     original = Panel(shapely.total_bounds(regions), SIDE)
-    original.backdrop(content or description, description)
+    original.backdrop(content or description, description["width"], description["height"])
     views = (
         (original.finished(), "Image", f"{description['width']} × {description['height']} pixels"),
         (
@@ -67,7 +68,7 @@ def _objects(description: Description, regions: Regions, colours: dict[str, str]
         )
     for number in order:
         panel.region(regions[number], colours[description["objects"][number]["class"]])
-    for number in order:
+    for number in _numbered(regions):
         tint = colours[description["objects"][number]["class"]]
         panel.badge(regions[number].point_on_surface().coords[0], str(number), tint, radius=8)
     return panel.finished()
@@ -77,14 +78,15 @@ def _graph(description: Description, regions: Regions) -> Image.Image:
     panel = Panel(shapely.total_bounds(regions), SIDE)
     for region in regions:
         panel.region(region, GREY, fill=0.08, width=0.5)
-    centres = [item["centroid"] for item in description["objects"]]
-    weights = soft_graph([np.array(item["outline"]) for item in description["objects"]]).weights
+    nodes = [(number, description["objects"][number]) for number in _numbered(regions)]
+    centres = [item["centroid"] for _, item in nodes]
+    weights = soft_graph([np.array(item["outline"]) for _, item in nodes]).weights
     for i, j in combinations(range(len(centres)), 2):
         if weights[i, j] > FAINTEST_EDGE * weights.max():
             share = weights[i, j] / weights.max()
             panel.line([centres[i], centres[j]], COLOURS[0], 0.5 + 3 * share**2, 0.1 + 0.7 * share**2)
-    for number, centre in enumerate(centres):
-        panel.badge(centre, str(number), INK, radius=8)
+    for number, item in nodes:
+        panel.badge(item["centroid"], str(number), INK, radius=8)
     return panel.finished()
 
 
@@ -98,3 +100,7 @@ def _part(description: Description, regions: Regions, part: Part) -> Image.Image
         )
     panel.frame(part["box"], ACCENT)
     return panel.finished()
+
+
+def _numbered(regions: Regions) -> list[int]:
+    return np.argsort(-shapely.area(regions), kind="stable")[:MOST_NUMBERED].tolist()

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
 
 from profidb.explain import outlines
 from profidb.explain.outlines import Regions
 
 LEAST_LIKENESS = 0.35  # inside the matched parts: a star in a disc's place has about 0.6
 LEAST_LIKENESS_ELSEWHERE = 0.75  # outside them, only what plainly coincides
+CANDIDATES = 8  # objects whose overlap with each one is measured; users may supply thousands
 
 # Dark enough for white numbers, and unlike their neighbours in the list.
 COLOURS = ("#1f6fd6", "#e8590c", "#12925a", "#c2298a", "#7048c8", "#b58500", "#0b93a8", "#d12f2f", "#66850f")
@@ -43,11 +45,16 @@ def correspond(
 
     Place and size count as much as overlap, so that other shapes in the same arrangement correspond.
     """
-    shared = shapely.area(shapely.intersection(query[:, None], match))
-    overlaps = shared / (shapely.area(query)[:, None] + shapely.area(match) - shared)
     a, b = outlines.radii(query)[:, None], outlines.radii(match)
-    gaps = np.linalg.norm(outlines.centres(query)[:, None] - outlines.centres(match), axis=2)
-    likeness = (overlaps + np.exp(-((2 * gaps / (a + b)) ** 2)) * np.minimum(a, b) / np.maximum(a, b)) / 2
+    gaps = cdist(outlines.centres(query), outlines.centres(match))
+    nearness = np.exp(-((2 * gaps / (a + b)) ** 2)) * np.minimum(a, b) / np.maximum(a, b)
+
+    nearest = np.argsort(-nearness, axis=1)[:, :CANDIDATES]
+    shared = shapely.area(shapely.intersection(query[:, None], match[nearest]))
+    united = shapely.area(query)[:, None] + shapely.area(match)[nearest] - shared
+    overlaps = np.zeros_like(nearness)
+    np.put_along_axis(overlaps, nearest, shared / united, axis=1)
+    likeness = (overlaps + nearness) / 2
 
     least = np.full(likeness.shape, LEAST_LIKENESS_ELSEWHERE)
     least[np.ix_(query_part, match_part)] = LEAST_LIKENESS

@@ -2,11 +2,13 @@
 
 import base64
 import io
+from pathlib import Path
 
 from PIL import Image, ImageDraw
 
 from profidb.decoding import preview
 from profidb.description import Description
+from profidb.errors import InvalidArgumentError
 
 Drawable = bytes | Description  # an original, or the description of an image that has no pixels
 
@@ -34,8 +36,15 @@ def draw_description(description: Description, side: int) -> Image.Image:
     return image.reduce(OVERSAMPLING)
 
 
+def save_picture(image: Image.Image, path: Path) -> None:
+    """In the format that the file's name asks for."""
+    if Image.registered_extensions().get(path.suffix.lower()) not in Image.SAVE:
+        raise InvalidArgumentError(f"{path}: a picture's name ends in .png, .jpg, .pdf or the like")
+    image.save(path)
+
+
 def data_uri(image: Image.Image) -> str:
-    """A picture to embed in a page. It is encoded afresh, so nothing of the user's file but pixels gets in."""
+    """A picture for a page, encoded afresh so that nothing of the user's file but pixels gets in."""
     buffer = io.BytesIO()
     image.save(buffer, "JPEG", quality=JPEG_QUALITY, subsampling=0, comment=b"")
     return "data:image/jpeg;base64," + base64.b64encode(buffer.getvalue()).decode()

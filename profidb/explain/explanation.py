@@ -7,8 +7,6 @@ from dataclasses import asdict, dataclass
 from html import escape
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from profidb.explain import outlines
 from profidb.explain.alignment import align
 from profidb.explain.correspondence import Pair, colour, correspond
@@ -23,6 +21,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 MOST_LINES = 12  # of pairs, and of relations, in the text; the JSON has them all
+MOST_RELATED = 64  # pairs whose relations are given: all that an image has, but users may supply thousands
 
 
 @dataclass(frozen=True)
@@ -134,8 +133,8 @@ def explain(query: Mark, match: Mark, score: float, evidence: Evidence) -> Expla
         Pair(i, j, a_objects[i]["class"], b_objects[j]["class"], overlap, colour(number))
         for number, (i, j, overlap) in enumerate(found)
     ]
-    in_query = relations(np.take(a, [pair.query for pair in pairs]))
-    in_match = relations(np.take(b, [pair.match for pair in pairs]))
+    in_query = relations(a[[pair.query for pair in pairs[:MOST_RELATED]]])
+    in_match = relations(b[[pair.match for pair in pairs[:MOST_RELATED]]])
     both = [Relation(numbers, name, in_match[numbers]) for numbers, name in in_query.items()]
     return Explanation(query, match, score, evidence, transform, pairs, both)
 

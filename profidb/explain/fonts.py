@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PIL import ImageFont
 
-# Matplotlib's fonts cover Latin, Greek and Cyrillic, unlike Pillow's own. Importing it would cost half a second.
+# Matplotlib's fonts cover Latin, Greek and Cyrillic, unlike Pillow's own. Importing it is slow.
 FONT_FOLDER = Path(str(distribution("matplotlib").locate_file("matplotlib/mpl-data/fonts/ttf")))
 
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import shapely
 from PIL import Image, ImageColor, ImageDraw
 
-from profidb.description import Description
 from profidb.explain.drawing import GREY, INK, OVERSAMPLING, PAPER, RULE, Drawable, thumbnail
 from profidb.explain.fonts import font
 
@@ -18,17 +17,17 @@ LARGEST_BACKDROP = 3000  # pixels a side, reached by a small mark on a big page
 class Panel:
     """Takes points in the picture's pixels, and widths and sizes in the panel's."""
 
-    def __init__(self, box: Sequence[float], side: int) -> None:
+    def __init__(self, box: Sequence[float], side: int, margin: float = MARGIN) -> None:
         left, top, right, bottom = box
-        self._span = max(right - left, bottom - top, 1e-6) / (1 - 2 * MARGIN)
+        self._span = max(right - left, bottom - top, 1e-6) / (1 - 2 * margin)
         self._corner = (left + right - self._span) / 2, (top + bottom - self._span) / 2
         self._image = Image.new("RGB", (side * OVERSAMPLING,) * 2, PAPER)
         self._scale = self._image.width / self._span
         self._pen = ImageDraw.Draw(self._image, "RGBA")
         self._badges: list[tuple[float, float]] = []
 
-    def backdrop(self, source: Drawable, description: Description, strength: float = 1) -> None:
-        width, height = description["width"], description["height"]
+    def backdrop(self, source: Drawable, width: int, height: int, strength: float = 1) -> None:
+        """Show the picture, which has this size, behind what is drawn afterwards."""
         picture = thumbnail(source, min(LARGEST_BACKDROP, max(1, round(max(width, height) * self._scale))))
         (x, y), span = self._corner, self._span
         across, down = picture.width / width, picture.height / height

@@ -66,7 +66,7 @@ def draw_explanation(explanation: Explanation) -> Image.Image:
 def _coloured(mark: Mark, matched: Evidence, colours: dict[int, str], side: int) -> Image.Image:
     regions = outlines.regions_of(mark.description)
     panel = Panel(shapely.total_bounds(regions), side)
-    panel.backdrop(mark.source, mark.description, strength=0.3)
+    panel.backdrop(mark.source, mark.description["width"], mark.description["height"], strength=0.3)
     for number in _largest_first(regions, list(colours)):
         hole = mark.description["objects"][number]["hole"]
         panel.region(regions[number], PAPER, fill=0.5, width=0)

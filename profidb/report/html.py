@@ -9,7 +9,7 @@ from typing import Any
 
 import jinja2
 
-from profidb.errors import ImageError
+from profidb.errors import ImageError, UnknownKeyError
 from profidb.explain import evidence
 from profidb.explain.drawing import Drawable, data_uri, thumbnail
 from profidb.models import Match
@@ -50,15 +50,22 @@ def html_report(
         settings={name: value for name, value in settings.items() if value is not None},
         results=results,
         picture=partial(_thumbnail, side=REPORT_SIDE),
-        stored_picture=cache(lambda key: _thumbnail(source_of(key), REPORT_SIDE)),
+        stored_picture=cache(lambda key: _stored(source_of, key, REPORT_SIDE)),
     )
     return encodable(page)
 
 
 def notebook_html(matches: Sequence[Match], source_of: SourceOf) -> str:
     """The first matches as pictures. Its styles are inline, since notebooks share one page between cells."""
-    shown = [(match, _thumbnail(source_of(match.key), NOTEBOOK_SIDE)) for match in matches[:NOTEBOOK_MATCHES]]
+    shown = [(match, _stored(source_of, match.key, NOTEBOOK_SIDE)) for match in matches[:NOTEBOOK_MATCHES]]
     return _templates.get_template("notebook.html").render(shown=shown, total=len(matches))
+
+
+def _stored(source_of: SourceOf, key: str, side: int) -> Thumbnail | None:
+    try:
+        return _thumbnail(source_of(key), side)
+    except UnknownKeyError:
+        return None  # removed since the search
 
 
 def _thumbnail(source: Drawable | None, side: int) -> Thumbnail | None:

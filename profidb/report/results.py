@@ -8,7 +8,7 @@ from typing import Any
 from profidb.description import Description
 from profidb.models import Match
 
-# A key's original, its description if it has no pixels, or None if it was removed meanwhile.
+# A key's original, its description if it has no pixels, or None for no picture.
 SourceOf = Callable[[str], bytes | Description | None]
 
 
