@@ -18,12 +18,17 @@ CREATE FUNCTION profidb._reindex_pending(version integer, after_id bigint, most 
 RETURNS TABLE (id bigint, key text, content bytea, description jsonb)
 LANGUAGE sql STABLE
 BEGIN ATOMIC
-    SELECT i.id, i.key,
-           (SELECT o.content FROM profidb.originals o WHERE o.image_id = i.id),
-           (SELECT profidb._description(i.id) FROM profidb.descriptions d WHERE d.image_id = i.id AND d.supplied)
-    FROM profidb._unstaged(version) i
-    WHERE i.id > coalesce(after_id, 0)
-    ORDER BY i.id LIMIT most;
+    SELECT next.id, next.key, next.content,
+           (SELECT profidb._description(next.id) FROM profidb.descriptions d WHERE d.image_id = next.id AND d.supplied)
+    FROM (
+        SELECT i.id, i.key, o.content,
+               sum(octet_length(o.content)) OVER (ORDER BY i.id ROWS UNBOUNDED PRECEDING EXCLUDE CURRENT ROW) AS before
+        FROM (SELECT u.id, u.key FROM profidb._unstaged(version) u
+              WHERE u.id > coalesce(after_id, 0) ORDER BY u.id LIMIT most) AS i
+        LEFT JOIN profidb.originals o ON o.image_id = i.id
+    ) AS next
+    WHERE coalesce(next.before, 0) < profidb._batch_bytes()
+    ORDER BY next.id;
 END;
 
 -- An image that a writer holds just now stays pending: waiting for it could deadlock.

@@ -10,6 +10,11 @@ BEGIN ATOMIC
     WHERE j.id = _fail.id AND j.description IS NULL;
 END;
 
+-- What a client is handed at once, beyond the last image, so that big scans do not fill its memory.
+CREATE FUNCTION profidb._batch_bytes() RETURNS integer
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN 32 << 20;
+
 -- A claim ends with its backend. Behind a pooler the backend outlives the worker, and the lease ends it.
 CREATE FUNCTION profidb._claim(most integer, lease interval = '10 minutes')
 RETURNS TABLE (id bigint, key text, content bytea)
@@ -18,13 +23,14 @@ DECLARE
     max_attempts CONSTANT integer := 3;
     job record;
     claimed bigint[] := '{}';
+    bytes bigint := 0;
 BEGIN
     DELETE FROM profidb.jobs gone WHERE gone.id = ANY (ARRAY(
         SELECT j.id FROM profidb.jobs j WHERE j.expires_at <= now() FOR UPDATE SKIP LOCKED));
 
     PERFORM pg_stat_clear_snapshot();
     FOR job IN
-        SELECT j.id, j.attempts FROM profidb.jobs j
+        SELECT j.id, j.attempts, octet_length(j.content) AS bytes FROM profidb.jobs j
         WHERE j.error IS NULL AND j.description IS NULL
           AND (j.claimed_at IS NULL OR j.claimed_at < now() - lease
                OR j.claimed_at < pg_postmaster_start_time()
@@ -40,6 +46,8 @@ BEGIN
             NOTIFY profidb_queue;
         ELSIF job.attempts = 0 THEN
             claimed := claimed || job.id;
+            bytes := bytes + job.bytes;
+            EXIT WHEN bytes >= profidb._batch_bytes();
         ELSE
             -- A suspect goes alone, so that it cannot use up the attempts of others.
             IF claimed = '{}' THEN

@@ -161,9 +161,10 @@ def _settings() -> dict[str, str]:
         "listen_addresses": "",
         "port": str(PORT),
         "unix_socket_directories": "..",  # relative to the data, so the home's path has no limit
-        # 2 GB hold the descriptions and indexes of over 100,000 images. Unused buffers take no memory.
-        "shared_buffers": f"{min(memory // 4, 2 * GIGABYTE) >> 20}MB",
+        # 4 GB hold the descriptions and indexes of 250,000 images. Unused buffers take no memory.
+        "shared_buffers": f"{min(memory // 4, 4 * GIGABYTE) >> 20}MB",
         "maintenance_work_mem": f"{min(memory // 8, GIGABYTE) >> 20}MB",
+        "max_parallel_maintenance_workers": str(min(os.cpu_count() or 1, 8) - 1),
         "effective_cache_size": f"{memory // 2 >> 20}MB",
         "work_mem": "32MB",
         "max_wal_size": "4GB",

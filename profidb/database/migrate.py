@@ -5,14 +5,19 @@ what the extension holds are one text.
 """
 
 import io
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import psycopg
 from psycopg.rows import tuple_row
 
-from profidb.database.revision import REVISION, REVISION_TABLE, check_revision, is_newer
+from profidb.database.revision import REVISION, REVISION_TABLE, needs_upgrade
 from profidb.database.script import read, shipped
 from profidb.description import EXTRACTOR_VERSION
+
+Rows = Callable[
+    [str, Sequence[Any]], list[tuple[Any, ...]]
+]  # runs a statement, or a script without parameters
 
 
 def upgrade_script(installed: str | None = None) -> str:
@@ -29,25 +34,33 @@ def upgrade_script(installed: str | None = None) -> str:
     return "\n".join([read("prepare.sql"), steps.getvalue(), settings])
 
 
-def migrate(connection: psycopg.Connection[Any]) -> bool:
-    """Bring the database to this release's schema, wholly or not at all. Returns whether it changed."""
-    with connection.transaction(), connection.cursor(row_factory=tuple_row) as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtext('profidb migrate'))")
-        installed = _installed_revision(cursor)
-        if installed and (installed == REVISION or is_newer(installed)):
-            check_revision(installed)
-            return False
-        [(search_path,)] = cursor.execute("SELECT current_setting('search_path')")
-        cursor.execute(upgrade_script(installed).encode(), prepare=False)
-        # The script's setting would last to the end of a caller's transaction.
-        cursor.execute("SELECT set_config('search_path', %s, true)", [search_path])
+def upgrade(rows: Rows) -> bool:
+    """Bring the database to this release's schema, in the caller's transaction. Returns whether it changed."""
+    rows("SELECT pg_advisory_xact_lock(hashtext('profidb migrate'))", ())
+    installed = installed_revision(rows)
+    if not needs_upgrade(installed):
+        return False
+    [(search_path,)] = rows("SELECT current_setting('search_path')", ())
+    rows(upgrade_script(installed), ())
+    # The script's setting would last to the end of the transaction.
+    rows("SELECT set_config('search_path', %s, true)", [search_path])
     return True
 
 
-def _installed_revision(cursor: psycopg.Cursor[Any]) -> str | None:
+def migrate(connection: psycopg.Connection[Any]) -> bool:
+    """`upgrade` on a plain connection."""
+
+    def rows(sql: str, parameters: Sequence[Any]) -> list[tuple[Any, ...]]:
+        cursor.execute(sql.encode(), parameters or None, prepare=False)
+        return cursor.fetchall() if cursor.description else []
+
+    with connection.transaction(), connection.cursor(row_factory=tuple_row) as cursor:
+        return upgrade(rows)
+
+
+def installed_revision(rows: Rows) -> str | None:
     # Not to_regclass: its cache may predate the migration that this one has just waited for.
-    tables = "SELECT FROM pg_tables WHERE schemaname = 'profidb' AND tablename = %s"
-    if not cursor.execute(tables, [REVISION_TABLE]).rowcount:
+    if not rows("SELECT 1 FROM pg_tables WHERE schemaname = 'profidb' AND tablename = %s", [REVISION_TABLE]):
         return None
-    [(revision,)] = cursor.execute(f"SELECT version_num FROM profidb.{REVISION_TABLE}")
+    [(revision,)] = rows(f"SELECT version_num FROM profidb.{REVISION_TABLE}", ())
     return revision

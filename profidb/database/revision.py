@@ -7,14 +7,16 @@ REVISION_TABLE = "revision"
 REVISION_QUERY = f"SELECT version_num, extractor_version FROM profidb.{REVISION_TABLE}, profidb.settings"
 
 
-def is_newer(revision: str) -> bool:
-    return [int(number) for number in revision.split(".")] > [int(number) for number in REVISION.split(".")]
+def needs_upgrade(found: str | None) -> bool:
+    """Raises for a schema from a later release, which no migration of this one can help."""
+    if found and [int(number) for number in found.split(".")] > [
+        int(number) for number in REVISION.split(".")
+    ]:
+        raise NotMigratedError(f"the database's schema is {found}, newer than {REVISION}: upgrade profidb")
+    return found != REVISION
 
 
 def check_revision(found: str | None) -> None:
-    if found is None:
-        raise NotMigratedError("this database has no profidb schema: run `profidb migrate`")
-    if is_newer(found):
-        raise NotMigratedError(f"the database's schema is {found}, newer than {REVISION}: upgrade profidb")
-    if found != REVISION:
-        raise NotMigratedError(f"the database's schema is {found}, not {REVISION}: run `profidb migrate`")
+    if needs_upgrade(found):
+        state = f"profidb schema {found}, not {REVISION}" if found else "no profidb schema"
+        raise NotMigratedError(f"this database has {state}: run `profidb migrate`")
