@@ -1,6 +1,7 @@
 """Writes a benchmark: gallery/, queries/TASK/ and truth.json, which names each query's one right answer."""
 
 import json
+import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
@@ -41,17 +42,21 @@ T = TypeVar("T")
 def build(
     out: Path, iconify: Iconify, *, gallery: int, queries: int, seed: int, fonts: Sequence[Path]
 ) -> None:
-    """`gallery` images, and `queries` for each task. truth.json comes last and marks a complete folder."""
+    """`gallery` images, and `queries` for each task. `out` must be empty, and stays so if this fails."""
     spare = gallery - len(TASKS) * queries
     if spare < 0:
         raise ValueError(f"the gallery needs at least {len(TASKS) * queries} images to answer every query")
-    builder = _Builder(out, iconify, seed, fonts, gallery + len(TASKS) * queries)
-    builder.real_pairs(queries)
-    builder.restyled_marks(queries)
     decoys = round(DECOY_SHARE * spare)
-    builder.devices_in_the_gallery(queries, decoys)
-    builder.layouts(queries, decoys)
-    builder.plain_marks(spare - 3 * decoys)
+    out.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=out) as draft:
+        builder = _Builder(Path(draft), iconify, seed, fonts, gallery + len(TASKS) * queries)
+        builder.real_pairs(queries)
+        builder.restyled_marks(queries)
+        builder.devices_in_the_gallery(queries, decoys)
+        builder.layouts(queries, decoys)
+        builder.plain_marks(spare - 3 * decoys)
+        for name in ("gallery", "queries"):
+            Path(draft, name).rename(out / name)
     (out / "truth.json").write_text(json.dumps({task: builder.truth[task] for task in TASKS}, indent=1))
 
 

@@ -1,7 +1,8 @@
-"""Runs each method over a benchmark folder. Every method scans or searches the same files, ties going by name."""
+"""Runs each method over a benchmark folder. All get the same files, and ties go by name."""
 
 import hashlib
 import json
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +10,11 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
+import profidb
 from benchmarks.peers import PEERS
+from profidb.errors import ImageError
+from profidb.evaluation.scratch import scratch_database
+from profidb.models import Mode
 
 DEPTH = 10
 
@@ -39,6 +44,24 @@ class Benchmark:
         for path in [*self.gallery, *self.queries.values()]:
             digest.update(path.name.encode() + path.read_bytes())
         return digest.hexdigest()
+
+
+def rank_with_profidb(benchmark: Benchmark, modes: Sequence[Mode]) -> dict[Mode, Ranking]:
+    """As a user would: default settings, through the index. An image that it cannot read is a miss."""
+    rankings: dict[Mode, Ranking] = {mode: {} for mode in modes}
+    with scratch_database() as url, profidb.connect(url) as db:
+        for failure in db.add_many(benchmark.gallery, progress=sys.stderr.isatty()).failed:
+            print(f"{failure.path}: {failure.reason}", file=sys.stderr)
+        for query, path in tqdm(benchmark.queries.items(), "profidb, queries", disable=None):
+            try:
+                description = db.describe(path)
+            except ImageError as error:
+                print(error, file=sys.stderr)
+                continue
+            for mode in modes:
+                matches = db.search(description=description, k=DEPTH, mode=mode)
+                rankings[mode][query] = [match.key for match in matches]
+    return rankings
 
 
 def rank_with_peer(benchmark: Benchmark, name: str) -> Ranking:
