@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any
 
 import cv2
 import numpy as np
@@ -13,6 +15,17 @@ from profidb.description import Box
 _STRIP_PIXELS = 2**21  # big pages are converted a strip at a time, so that only the page itself is large
 _DEEP_MODES = {"I", "F", "I;16", "I;16L", "I;16B", "I;16N"}
 _WHITE_LEVELS = (1, 255, 4095, 65535)  # scanners and programs put fewer bits in a deep file than it holds
+_SQUARE = 0.02  # pixels this near to square count as square
+_MAX_ASPECT = 4.2  # of a pixel; a fax has about 2, and beyond this the resolution tags are junk
+_TURNS = {  # by EXIF orientation
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 
 class Bitmap:
@@ -39,12 +52,31 @@ class Bitmap:
         pixels = strips[0] if len(strips) == 1 else np.concatenate(strips)
         if pixels.ndim == 2:
             pixels = cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
-        if abs(across / down - 1) > 0.02:
+        if abs(across / down - 1) > _SQUARE:
             longest = max(box[2] - box[0], box[3] - box[1]) * max(across, down) / factor
             pixels = cv2.resize(
                 pixels, fit(box, min(side, math.ceil(longest))), interpolation=cv2.INTER_LINEAR
             )
         return pixels, box
+
+
+def upright(image: Image.Image, orientation: int | None) -> Image.Image:
+    return image.transpose(_TURNS[orientation]) if orientation in _TURNS else image
+
+
+def square_size(stored: tuple[int, int], resolution: Any, orientation: int | None) -> tuple[int, int]:
+    """The upright size in square pixels: the coarser direction of the (x, y) resolution is stretched."""
+    width, height = stored
+    with suppress(TypeError, ZeroDivisionError):
+        aspect = float(resolution[0]) / float(resolution[1])
+        if 1 / _MAX_ASPECT < aspect < _MAX_ASPECT and not math.isclose(aspect, 1, rel_tol=_SQUARE):
+            width, height = round(width * max(1, 1 / aspect)), round(height * max(1, aspect))
+    return (height, width) if orientation in (5, 6, 7, 8) else (width, height)
+
+
+def white_level(highest: float) -> float:
+    """What stands for white among samples of unknown depth. Resampling leaves floats a little over 1."""
+    return next((level for level in _WHITE_LEVELS if highest < level + 0.5), highest)
 
 
 def _power_of_two(ratio: float) -> int:
@@ -84,7 +116,7 @@ def _levels(image: Image.Image) -> tuple[float, float]:
         values = np.asarray(image.crop((0, row, image.width, min(image.height, row + step))))
         values = np.nan_to_num(values, posinf=0, neginf=0)
         low, high = min(low, float(values.min())), max(high, float(values.max()))
-    high = next((level for level in _WHITE_LEVELS if high < level + 0.5), high)
+    high = white_level(high)
     return (high, low) if image.info.get("white_is_zero") else (low, high)
 
 

@@ -92,8 +92,6 @@ def why_unreadable(data: bytes, error: Exception | None = None) -> str:
         return f"{found.name} images are not supported; save it as PNG, SVG or PDF"
     if found.name == "JPEG" and (variant := _rare_jpeg(data)):
         return f"{variant} are not supported"
-    if found.name == "TIFF" and "unknown pixel mode" in str(error):
-        return "this TIFF's combination of channels and bit depth is not supported"
     return f"the {found.name} file is damaged or truncated ({error})"
 
 
@@ -102,7 +100,7 @@ def _rare_jpeg(data: bytes) -> str | None:
     at = 2
     while at + 9 < len(data) and data[at] == 0xFF:
         marker = data[at + 1]
-        if 0xC0 <= marker <= 0xCF and marker not in (0xC4, 0xC8, 0xCC) or marker == 0xF7:
+        if (0xC0 <= marker <= 0xCF and marker not in (0xC4, 0xC8, 0xCC)) or marker == 0xF7:
             if data[at + 4] != 8:
                 return f"{data[at + 4]}-bit JPEGs"
             if data[at + 5 : at + 7] == b"\0\0":

@@ -67,7 +67,7 @@ def _encode(source: Any) -> bytes:
         image = _from_array(source)
     else:
         raise InvalidArgumentError(
-            f"an image is a path, bytes, a binary stream, a PIL image or an array, not {type(source).__name__}"
+            f"an image is a path, bytes, a stream, a PIL image or an array, not {type(source).__name__}"
         )
     out = io.BytesIO()
     try:
@@ -90,9 +90,11 @@ def _encode(source: Any) -> bytes:
 
 
 def _from_array(source: Any) -> Image:
-    """Grey, grey and alpha, RGB or RGBA. Values reach up to 1, 255 or 65535, whichever holds them all."""
+    """Grey, grey and alpha, RGB or RGBA."""
     import numpy as np
     from PIL import Image
+
+    from profidb.decoding.bitmap import white_level
 
     array = np.asarray(source)
     if array.ndim == 3 and array.shape[2] == 1:
@@ -103,9 +105,7 @@ def _from_array(source: Any) -> Image:
         )
     if array.dtype.kind not in "buif" or not (array.min() >= 0 and array.max() <= 65535):
         raise InvalidArgumentError("an image array holds numbers from 0 to 1, to 255 or to 65535")
-    highest = float(array.max())
-    # Resampling leaves floats a little over 1.
-    full = 1 if highest < 1.5 else 255 if highest <= 255 else 65535
+    full = white_level(float(array.max()))
     if array.dtype != np.uint8 or full != 255:
         array = np.rint(np.minimum(array * (255 / full), 255)).astype(np.uint8)
     return Image.fromarray(array)

@@ -53,7 +53,7 @@ def _text(data: bytes) -> str:
         raise ImageError(_TOO_LARGE)
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):
         return data.decode("utf-16").lstrip()
-    # Expat reads no multi-byte encoding but Unicode's. A declaration found here is not in UTF-16, whatever it says.
+    # Expat cannot read Shift JIS and the like. A declaration found here is not in UTF-16, whatever it says.
     declared = re.match(rb"""\s*<\?xml[^>]*encoding=["'](?!utf)([\w-]+)""", data, re.IGNORECASE)
     return data.decode(declared[1].decode() if declared else "utf-8-sig").lstrip()
 
@@ -164,6 +164,9 @@ def _mend_styles(root: Element) -> None:
         return re.sub(r"(font-family\s*:[^;}!]+)", r"\1,sans-serif", css)
 
     for sheet in sheets:
+        for rule in re.findall(r"@import[^;\n]*", sheet.text or ""):
+            if not re.search("font|typekit", rule, re.IGNORECASE):  # a web font is just a missing font
+                raise ImageError(f"the SVG's styles come from {rule[:80]}, and other files are never read")
         sheet.text = mend(sheet.text or "")
     for element in root.iter():
         for name, value in element.items():

@@ -43,4 +43,8 @@ class Failed:
     reason: str
 
 
+class Unmatched(Failed):
+    """A manifest's row that has no file. It is not one of the files found."""
+
+
 Entry = Item | Skipped | Failed

@@ -114,10 +114,8 @@ def _file(item: Item) -> Iterator[Entry]:
         return
     try:
         head = _head(item.location, item.members)
-        if (
-            item.key.lower().endswith(".zip")
-            and not identify(head)
-            or (head.startswith(b"PK\x03\x04") and not archives.is_document(item.location, item.members))
+        if (item.key.lower().endswith(".zip") and not identify(head)) or (
+            head.startswith(b"PK\x03\x04") and not archives.is_document(item.location, item.members)
         ):
             for name, position in archives.members_of(item.location, item.members):
                 inside = (*item.members, position)

@@ -1,0 +1,135 @@
+"""Pairing the rows of a manifest with the files found, however the rows spell their paths."""
+
+import os
+import posixpath
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+
+from profidb.files.entries import Entry, Failed, Item, Unmatched
+from profidb.files.rows import Row
+
+Identity = tuple[str | None, tuple[int, ...]]
+Spelling = tuple[str, str]  # a way of comparing, and the text compared
+
+_ABSOLUTE = re.compile(r"/|[A-Za-z]:/|~/")
+
+
+def join(find: Callable[[], Iterable[Entry]], rows: list[Row], manifest: str) -> Iterator[Entry]:
+    """Each file with what its row says, then the rows left over. Walks twice, to keep no list of files."""
+    folder = os.path.dirname(os.path.abspath(manifest))
+    claims, leftovers = _claim(find(), rows, folder)
+    for entry in find():
+        if not isinstance(entry, Item):
+            yield entry
+        elif (entry.location, entry.members) not in claims:
+            yield Failed(entry.path, f"no row of {manifest} names this file")
+        else:
+            yield from (_apply(row, entry) for row in claims[entry.location, entry.members])
+    yield from leftovers
+
+
+def local_path(row: Row, folder: str) -> str:
+    """Where a row's file is if its path holds on this machine."""
+    return os.path.normpath(os.path.join(folder, _path(row)))
+
+
+def _apply(row: Row, item: Item) -> Entry:
+    if row.problem:
+        return Failed(item.path, f"{row.where}: {row.problem}")
+    item = replace(item, key=row.key or item.key, metadata=row.metadata)
+    return item if row.objects is None else replace(item, objects=row.objects, size=row.size)
+
+
+def _claim(
+    entries: Iterable[Entry], rows: list[Row], folder: str
+) -> tuple[dict[Identity, list[Row]], list[Entry]]:
+    wanted = {hash(spelling) for row in rows for spelling in _row_spellings(row, folder)}
+    files: dict[Spelling, list[Item]] = {}
+    for entry in entries:
+        if isinstance(entry, Item):
+            for spelling in _file_spellings(entry):
+                if hash(spelling) in wanted:
+                    files.setdefault(spelling, []).append(entry)
+
+    # Each row's closest spelling that fits a file. Closer rows choose first; looser ones get what is left.
+    fits = [
+        next(
+            ((n, spelling) for n, spelling in enumerate(_row_spellings(row, folder)) if spelling in files),
+            None,
+        )
+        for row in rows
+    ]
+    claims: dict[Identity, list[Row]] = {}
+    leftovers = [_leftover(row, []) for row, fit in zip(rows, fits, strict=True) if fit is None]
+    sharing: dict[tuple[int, Spelling], list[Row]] = {}
+    for row, fit in zip(rows, fits, strict=True):
+        if fit:
+            sharing.setdefault(fit, []).append(row)
+    for (_, spelling), group in sorted(sharing.items(), key=lambda pair: pair[0][0]):
+        free = [item for item in files[spelling] if (item.location, item.members) not in claims]
+        # One file may be stored under several keys, but only by rows that spell it alike.
+        if len(free) == 1 and (spelling[0] == "here" or len({_path(row) for row in group}) == 1):
+            claims[free[0].location, free[0].members] = group
+        else:
+            leftovers += [_leftover(row, free) for row in group]
+    return claims, leftovers
+
+
+def _leftover(row: Row, candidates: list[Item]) -> Entry:
+    name = row.file or row.key
+    if row.problem:
+        return Unmatched(name or row.where, f"{row.where}: {row.problem}")
+    if row.objects and row.key and not row.file:
+        return Item(row.key, row.where, None, (), row.metadata, row.objects, row.size)
+    if name is None:
+        return Unmatched(row.where, "the row names no file")
+    if len(candidates) > 1:
+        both = f"{candidates[0].path} and {candidates[1].path}"
+        return Unmatched(name, f"{row.where} fits both {both}; give more of its path")
+    if candidates:
+        return Unmatched(name, f"{row.where} and a row with another path both fit {candidates[0].path}")
+    return Unmatched(name, f"{row.where} names an image that is not among the files given")
+
+
+def _path(row: Row) -> str:
+    return posixpath.normpath((row.file or row.key or "").replace("\\", "/"))
+
+
+def _folded(path: str) -> str:
+    """As Windows and macOS compare names."""
+    return unicodedata.normalize("NFC", path).casefold()
+
+
+def _tails(path: str) -> list[str]:
+    """a/b/c, b/c and c."""
+    parts = path.split("/")
+    return ["/".join(parts[start:]) for start in range(len(parts))]
+
+
+def _row_spellings(row: Row, folder: str) -> Iterator[Spelling]:
+    """From the strictest to the loosest."""
+    if not row.file and (row.objects or not row.key):
+        return
+    path, here = _path(row), local_path(row, folder)
+    yield "here", here.replace("\\", "/")
+    yield from (("key", path), ("below", path), ("tail", path))
+    yield from (("folded below", _folded(path)), ("folded tail", _folded(path)), ("stem", _folded(path)))
+    if "/" in path and not os.path.exists(here):
+        # A path from another machine ends in the file's key, though the folder may have been renamed.
+        for tail in _tails(_folded(path))[1:]:
+            yield "folded key", tail
+            if _ABSOLUTE.match(path):
+                yield "folded below", tail
+
+
+def _file_spellings(item: Item) -> Iterator[Spelling]:
+    if item.location is None:
+        return
+    here, key = os.path.abspath(item.path).replace("\\", "/"), item.key.replace("\\", "/")
+    below = key.partition("/")[2] or key  # the path inside the folder or archive that was named
+    yield from (("here", here), ("key", key), ("below", below))
+    yield from (("folded key", _folded(key)), ("folded below", _folded(below)))
+    for tail, folded in zip(_tails(here), _tails(_folded(here)), strict=True):
+        yield from (("tail", tail), ("folded tail", folded), ("stem", posixpath.splitext(folded)[0]))

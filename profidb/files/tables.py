@@ -1,0 +1,159 @@
+"""Rows from a grid of text cells, below whatever title a person put above it."""
+
+import csv
+import io
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from typing import Any
+
+from profidb.decoding.formats import IMAGE_EXTENSIONS
+from profidb.errors import InvalidArgumentError
+from profidb.files.rows import CODE_READERS, FILE_FIELDS, KEY_FIELDS, Row, add_codes, field_name
+
+Line = tuple[int, list[str]]  # the number that a spreadsheet shows, and the cells
+
+_DELIMITERS = ",;\t|"
+_TOP = 50  # lines in which the header is looked for
+_ROLES = (FILE_FIELDS, KEY_FIELDS, ("nice",), ("vienna",))
+_GUARDED = re.compile(r"""="(.*)"|'(\d[\d.,; ]*)""")  # how exports keep a spreadsheet from making a number
+_MANGLED_KEY = re.compile(
+    r"\d(?:[.,]\d+)?E\+\d\d|#(?:N/A|[A-Z/0]+[!?]|#+)|\d{4}-\d\d-\d\d \d\d:\d\d:\d\d", re.I
+)
+
+
+def csv_lines(text: str, name: str) -> Iterator[Line]:
+    """Split by the delimiter that gives the best header: cells hold commas and semicolons of their own."""
+
+    def split(delimiter: str, strict: bool) -> Any:
+        return csv.reader(io.StringIO(text, None), delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+    def merit(delimiter: str) -> tuple[int, int]:
+        top: list[Line] = []
+        with suppress(csv.Error):
+            top.extend(islice(_filled(enumerate(split(delimiter, strict=False))), _TOP))
+        at = _header_position(top)
+        return (-1, 0) if at is None else _header_merit(top[at][1])
+
+    number = 0
+    try:
+        for number, cells in enumerate(split(max(_DELIMITERS, key=merit), strict=True), 1):
+            yield number, cells
+    except csv.Error as error:
+        raise InvalidArgumentError(
+            f"{name} row {number + 1}: a quotation mark is out of place ({error})"
+        ) from error
+
+
+def table_rows(lines: Iterable[Line], name: str) -> list[Row] | None:
+    """None if no header names a column of files or keys."""
+    filled = _filled(lines)
+    top = list(islice(filled, _TOP))
+    at = _header_position(top)
+    if at is None:
+        return None
+    header, body = top[at][1], top[at + 1 :]
+    fields = [field_name(heading) for heading in header]
+    while fields and not fields[-1]:
+        fields.pop()
+    fields = [field or f"column_{number}" for number, field in enumerate(fields, 1)]
+    for field in fields:
+        if fields.count(field) > 1 and field not in CODE_READERS:
+            raise InvalidArgumentError(f"{name} has more than one column named {field!r}")
+
+    file = _file_field(fields, body)
+    key = next((field for field in KEY_FIELDS if field in fields), None)
+    if file is None and key is None:
+        return None
+    return [
+        _row(f"{name} row {number}", cells, fields, file, key)
+        for number, cells in chain(body, filled)
+        if cells != header and not _is_comment(cells)
+    ]
+
+
+def _filled(lines: Iterable[Line]) -> Iterator[Line]:
+    for number, cells in lines:
+        cells = [_clean(cell) for cell in cells]
+        if any(cells):
+            yield number, cells
+
+
+def _clean(cell: str) -> str:
+    cell = cell.strip().strip("\ufeff\u200b")
+    guarded = _GUARDED.fullmatch(cell)
+    return (guarded[1] or guarded[2] or "") if guarded else cell
+
+
+def _is_comment(cells: list[str]) -> bool:
+    return cells[0].startswith("# ") and not any(map(_names_image, cells))
+
+
+def _names_image(cell: str) -> bool:
+    return os.path.splitext(cell)[1].lower() in IMAGE_EXTENSIONS
+
+
+def _header_merit(cells: list[str]) -> tuple[int, int]:
+    fields = {field_name(cell) for cell in cells} - {""}
+    return sum(not fields.isdisjoint(role) for role in _ROLES), len(fields)
+
+
+def _header_position(top: list[Line]) -> int | None:
+    """The line with most known headings; with none, the widest above the first that names an image."""
+    data = next((at for at, (_, cells) in enumerate(top) if any(map(_names_image, cells))), len(top))
+    merits = [_header_merit(cells) for _, cells in top]
+    known = [at for at in range(len(top)) if merits[at][0] > (at >= data)]
+    if known:
+        return max(known, key=merits.__getitem__)
+    return max(reversed(range(data)), key=merits.__getitem__) if 0 < data < len(top) else None
+
+
+def _file_field(fields: list[str], body: list[Line]) -> str | None:
+    """Cells that name images count for more than a heading: `logo` may as well hold yes or no."""
+    naming = [
+        field
+        for column, field in enumerate(fields)
+        if field not in KEY_FIELDS
+        and any(_names_image(cells[column]) for _, cells in body if column < len(cells))
+    ]
+    headed = [field for field in FILE_FIELDS if field in fields]
+    unheaded = [field for field in naming if "url" not in field]
+    return next(iter([field for field in headed if field in naming] or headed[:1] or unheaded), None)
+
+
+def _row(
+    where: str, cells: list[str], fields: list[str], file_field: str | None, key_field: str | None
+) -> Row:
+    named = dict(zip(fields, cells, strict=False))
+    file, key = named.get(file_field or "") or None, named.get(key_field or "") or None
+    metadata: dict[str, Any] = {}
+    try:
+        _check_width(cells, fields)
+        if key_field and not key:
+            raise InvalidArgumentError(f"its {key_field} is empty")
+        if key and _MANGLED_KEY.fullmatch(key):
+            raise InvalidArgumentError(
+                f"the key {key!r} was mangled by a spreadsheet; format the column as text and type it again"
+            )
+        for field, cell in zip(fields, cells, strict=False):
+            if field in CODE_READERS:
+                add_codes(metadata, field, cell)
+            elif cell and field not in (file_field, key_field):
+                metadata[field] = cell
+    except InvalidArgumentError as error:
+        return Row(where, file, key, problem=str(error))
+    return Row(where, file, key, metadata if set(fields) - {file_field, key_field} else None)
+
+
+def _check_width(cells: list[str], fields: list[str]) -> None:
+    """An unquoted `9, 42` pushes the later cells along, and the one pushed out may be empty."""
+    pushed = len(cells) > len(fields) and any(
+        field in CODE_READERS and after not in CODE_READERS and re.fullmatch(r"\d\d?(\.\d\d?\.\d\d?)?", cell)
+        for field, after, cell in zip(fields, fields[1:], cells[1:], strict=False)
+    )
+    if pushed or any(cells[len(fields) :]):
+        raise InvalidArgumentError(
+            f"it has more cells than the header's {len(fields)}; quote any cell that holds the separator"
+        )
