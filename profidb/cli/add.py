@@ -14,7 +14,7 @@ from profidb.cli.common import (
 
 
 @click.command()
-@click.argument("paths", nargs=-1, required=True, metavar="PATH...", type=click.Path(readable=False))
+@click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False))
 @click.option(
     "--manifest",
     type=click.Path(exists=True, dir_okay=False),
@@ -43,7 +43,10 @@ def command(
     """Add files, folders and zip archives.
 
     A bad file is reported and the rest go on. Running it again resumes.
+    With no PATH, the files are those that the manifest or the COCO file names.
     """
+    if not (paths or manifest or coco):
+        raise click.UsageError("give a PATH, or --manifest or --coco")
     with open_database(url, writes=True) as db:
         report = db.add_many(
             paths,

@@ -35,12 +35,10 @@ def command(force: bool, workers: int | None, scheduler: str | None, as_json: bo
         echo_json(report.to_json())
     elif report.switched:
         click.echo(
-            f"Described {counted(report.extracted, 'image')} and switched to extractor version {report.version}"
+            f"Described {counted(report.extracted, 'image')}; now on extractor version {report.version}"
         )
     elif not report.failed:
         click.echo(f"Nothing to do: the database has extractor version {report.version}")
     if report.failed:
-        say(
-            "Not switched, so nothing is lost. Remove or replace what failed, then run `profidb reindex` again."
-        )
+        say("Nothing is lost. Remove what failed, then run `profidb reindex` again to finish.")
         raise SystemExit(1)

@@ -35,3 +35,10 @@ def extract(job: Job) -> Description:
 def extract_json(job: Job) -> bytes:
     """The description as JSON, which passes through the parent to the database without being parsed."""
     return orjson.dumps(extract(job))
+
+
+def supplied_objects(description: Description) -> list[SuppliedObject]:
+    """A description's objects as users give them, from which it can be made again."""
+    return [
+        {"class": o["class"], "outline": o["outline"], "colour": o["colour"]} for o in description["objects"]
+    ]

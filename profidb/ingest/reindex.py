@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import orjson
 
-from profidb.description import EXTRACTOR_VERSION, Box, Lessons, SuppliedObject
+from profidb.description import EXTRACTOR_VERSION, Box, Lessons
 from profidb.errors import ProfidbError, VersionMismatchError
 from profidb.ingest.batches import batches
-from profidb.ingest.extraction import Job
+from profidb.ingest.extraction import Job, supplied_objects
 from profidb.ingest.link import Database, Row, Transaction
 from profidb.ingest.pool import Extractor, open_extractor
 from profidb.ingest.progress import progress_bar
@@ -138,8 +138,4 @@ def _job(content: bytes, old_description: str | None, crop: Box | None, lessons:
     old = orjson.loads(old_description) if old_description else None
     if not (old and old["supplied"]):
         return Job(content, lessons, crop)
-    objects: list[SuppliedObject] = [
-        {"class": item["class"], "outline": item["outline"], "colour": item["colour"]}
-        for item in old["objects"]
-    ]
-    return Job(b"", lessons, objects=objects, size=(old["width"], old["height"]))
+    return Job(b"", lessons, objects=supplied_objects(old), size=(old["width"], old["height"]))

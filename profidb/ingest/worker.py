@@ -20,8 +20,7 @@ from profidb.ingest.writing import Classes, Refusal, Taught, without_timeout, wr
 
 OUTCOMES = ("added", "updated", "unchanged", "queries", "failed")
 
-# Enough to keep a process busy during a write, and few enough that a query image waits under a second.
-JOBS_PER_PROCESS = 32
+JOBS_PER_PROCESS = 32  # enough to keep it busy during a write
 GATHER_SECONDS = 0.1  # how long finished images wait for slower ones to be written with
 STOP_SECONDS = 2.0  # how long running images may delay a clean stop
 UPKEEP_SECONDS = 60.0
@@ -54,6 +53,7 @@ class Worker:
         self._warn = warn
         self._classes = Classes(link)
         self._pool = Pool(workers)
+        self._query_pool = Pool(workers)  # someone is waiting, so these do not line up behind other images
         self._claims: dict[int, _Claim] = {}
         self._alarms: queue.SimpleQueue[None] = queue.SimpleQueue()  # unlike Event, safe in a signal handler
         self._stopping = False
@@ -64,7 +64,7 @@ class Worker:
         if not drain:
             threading.Thread(target=self._listen, name="profidb-listener", daemon=True).start()
         try:
-            with self._pool:
+            with self._pool, self._query_pool:
                 self._serve(drain)
                 self._wind_down()
         finally:
@@ -111,9 +111,11 @@ class Worker:
         if not room or sum(claim.size for claim in self._claims.values()) > BYTES_AHEAD:
             return
         taught = self._classes.taught
-        for id, key, content in self._link.rows("SELECT id, key, content FROM profidb._claim(%s)", [room]):
+        claimed = self._link.rows("SELECT id, key, content FROM profidb._claim(%s) ORDER BY id", [room])
+        for id, key, content in claimed:
             if id not in self._claims:  # after a lost connection, our own claims come round again
-                future = self._pool.submit(Job(content, taught.lessons))
+                pool = self._query_pool if key is None else self._pool
+                future = pool.submit(Job(content, taught.lessons))
                 self._claims[id] = _Claim(id, key, len(content), taught, future)
 
     def _record_finished(self) -> None:
