@@ -1,0 +1,1 @@
+"""The endpoints. Each reads its fields, calls the client and encodes the answer."""
