@@ -79,8 +79,8 @@ BEGIN
     FOR grown IN
         SELECT c.oid FROM pg_class c
         WHERE c.relnamespace = 'profidb'::regnamespace AND c.relkind = 'r'
-          AND pg_relation_size(c.oid) / current_setting('block_size')::integer > 1.1 * c.relpages + 8
-           OR built > 0 AND c.oid IN (SELECT indrelid FROM pg_index JOIN profidb._vector_indexes v ON v.oid = indexrelid)
+          AND pg_relation_size(c.oid) / current_setting('block_size')::integer
+              > CASE WHEN built > 0 THEN 0 ELSE 1.1 * c.relpages + 8 END
     LOOP
         EXECUTE format('ANALYZE (SKIP_LOCKED) %s', grown);
     END LOOP;

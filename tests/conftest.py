@@ -8,17 +8,17 @@ import pytest
 from psycopg.conninfo import conninfo_to_dict
 
 import profidb
-from profidb.database.embedded import Server
 from profidb.database.migrate import migrate
-from tests.servers import container_url, url_with
+from tests.servers import container_url, is_external, scratch_server, url_with
 
 
 class Databases:
-    """Makes databases on the server under test, and drops them at the end."""
+    """Makes databases on the server under test, and drops them, and the roles listed here, at the end."""
 
     def __init__(self, url):
         self.url = url
         self.names = []
+        self.roles = []
         self.template = self.create(migrated=False)
         with psycopg.connect(self.template) as connection:
             migrate(connection)
@@ -42,34 +42,30 @@ class Databases:
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _no_real_database(tmp_path_factory):
+def _no_real_database():
     """No test may reach the developer's own collection."""
-    home = tmp_path_factory.mktemp("default-home")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PROFIDB_HOME", str(home))
+    with scratch_server() as default, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PROFIDB_HOME", str(default.home))
         patch.delenv("PROFIDB_URL", raising=False)
         yield
-    Server(home).stop()
 
 
 @pytest.fixture(scope="session")
-def server(tmp_path_factory):
+def server():
     """An embedded server that tests share, so none may stop it."""
-    server = Server(tmp_path_factory.mktemp("server"))
-    with psycopg.connect(server.start(), autocommit=True) as admin:
-        admin.execute("ALTER SYSTEM SET fsync = off")
-        admin.execute("SELECT pg_reload_conf()")
-    yield server
-    server.stop()
+    with scratch_server() as server:
+        with psycopg.connect(server.start(), autocommit=True) as admin:
+            admin.execute("ALTER SYSTEM SET fsync = off")
+            admin.execute("SELECT pg_reload_conf()")
+        yield server
 
 
 @pytest.fixture
-def private_server(tmp_path):
+def private_server():
     """A running embedded server for one test to kill or reconfigure."""
-    server = Server(tmp_path / "private-server")
-    server.start()
-    yield server
-    server.stop()
+    with scratch_server() as server:
+        server.start()
+        yield server
 
 
 @pytest.fixture(scope="session")
@@ -85,8 +81,11 @@ def server_url(request):
 def databases(server_url):
     databases = Databases(server_url)
     yield databases
-    for name in databases.names:
-        databases.execute(f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
+    if is_external():
+        for name in databases.names:
+            databases.execute(f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
+        for name in databases.roles:
+            databases.execute(f"DROP ROLE {name}")
 
 
 @pytest.fixture

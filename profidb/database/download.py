@@ -1,4 +1,4 @@
-"""Install conda-forge's PostgreSQL and pgvector: `python -m profidb.database.download PREFIX CHANNEL SPEC...`.
+"""Install PostgreSQL and pgvector: `python -m profidb.database.download PREFIX CHANNEL SPEC...`.
 
 It runs as a process of its own, so that rattler's threads and the umask stay out of the caller's.
 """

@@ -13,9 +13,12 @@ _WRAPPER = """\
 
 DO $extension$
 BEGIN
-    -- The schema may be there already, from `profidb migrate` or from before a DROP EXTENSION. And a dump,
-    -- which turns row_security off before it names its extensions, goes on to create the schema itself.
-    IF to_regclass('profidb.{revision_table}') IS NULL AND current_setting('row_security')::boolean THEN
+    -- The tables may be there already, from `profidb migrate` or from before a DROP EXTENSION. And a dump,
+    -- known by two settings in its preamble, names the extension and then creates the tables itself.
+    IF to_regclass('profidb.{revision_table}') IS NULL
+        AND (SELECT count(*) FROM pg_settings
+             WHERE name IN ('row_security', 'xmloption') AND source = 'session') < 2
+    THEN
         EXECUTE $script$
 {script}
         $script$;

@@ -35,7 +35,7 @@ def upgrade_script(installed: str | None = None) -> str:
 
 
 def upgrade(rows: Rows) -> bool:
-    """Bring the database to this release's schema, in the caller's transaction. Returns whether it changed."""
+    """Reach this release's schema, in the caller's transaction. Returns whether anything changed."""
     rows("SELECT pg_advisory_xact_lock(hashtext('profidb migrate'))", ())
     installed = installed_revision(rows)
     if not needs_upgrade(installed):

@@ -1,0 +1,151 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from psycopg import Error, Rollback, errors
+
+from tests.operations.support import column, connect, image, is_blocked, keys, load, store, value, wait_until
+
+SEEDS = range(4)
+
+
+def enqueue(connection, key, seed, replace=False):
+    return value(connection, "SELECT profidb.enqueue(%s, %s, replace => %s)", key, image(seed)[0], replace)
+
+
+def claim(connection, most=10):
+    return connection.execute("SELECT * FROM profidb._claim(%s) ORDER BY id", [most]).fetchall()
+
+
+def complete(connection, jobs):
+    descriptions = dict(map(image, SEEDS))
+    statement = "SELECT outcome FROM profidb._complete(%s::bigint[], %s::json[])"
+    return column(connection, statement, [job[0] for job in jobs], [descriptions[job[2]] for job in jobs])
+
+
+def claim_and_die(sql, url):
+    with connect(url) as worker:
+        jobs, pid = claim(worker), worker.info.backend_pid
+    wait_until(lambda: not column(sql, "SELECT 1 FROM pg_stat_activity WHERE pid = %s", pid))
+    return [key for _, key, _ in jobs]
+
+
+def test_enqueue_is_part_of_the_callers_transaction(sql, login):
+    writer, worker = login("writer"), login("worker")
+    worker.execute("LISTEN profidb_queue")
+    with writer.transaction():
+        enqueue(writer, "dropped", 0)
+        raise Rollback
+    enqueue(writer, "kept", 1)
+    assert len(list(worker.notifies(timeout=30, stop_after=1))) == 1
+    assert complete(worker, claim(worker)) == ["added"]
+    assert keys(sql) == ["kept"]
+    assert column(sql, "SELECT key FROM profidb.queue") == []
+
+
+def test_workers_share_the_queue_but_keep_one_keys_order(sql, login):
+    first, second = login("worker"), login("worker")
+    for key, seed in [("a", 0), ("a", 1), ("b", 2)]:
+        enqueue(sql, key, seed, replace=True)
+    held = claim(first, 1)
+    assert [key for _, key, _ in claim(second)] == ["b"]
+    assert complete(first, held) == ["added"]
+    assert complete(first, held) == []
+    assert complete(second, claim(second)) == ["updated"]
+    assert column(sql, "SELECT content FROM profidb.originals") == [image(1)[0]]
+
+
+def test_an_image_that_kills_workers_fails_alone(sql, database_url):
+    enqueue(sql, "poison", 0)
+    enqueue(sql, "good", 1)
+    claims = [claim_and_die(sql, database_url) for _ in range(3)]
+    assert claims == [["poison", "good"], ["poison"], ["poison"]]
+    assert complete(sql, claim(sql)) == ["added"]
+    [(key, error)] = sql.execute("SELECT key, error FROM profidb.failures")
+    assert (key, error) == ("poison", "the worker stopped 3 times while working on this image")
+
+    assert value(sql, "SELECT profidb.retry()") == 1
+    assert complete(sql, claim(sql)) == ["added"]
+
+
+def test_a_claim_ends_on_release_or_with_its_lease(sql):
+    job = enqueue(sql, "a", 0)
+    assert [len(claim(sql)), len(claim(sql))] == [1, 0]
+    sql.execute("SELECT profidb._release(%s::bigint[])", [[job]])
+    assert value(sql, "SELECT attempts FROM profidb.queue") == 0
+    assert len(claim(sql)) == 1
+    assert column(sql, "SELECT id FROM profidb._claim(1, lease => '0')") == [job]
+
+
+def test_a_conflict_is_a_failure_until_the_key_is_stored(sql):
+    store(sql, "a", 0)
+    enqueue(sql, "a", 1)
+    assert complete(sql, claim(sql)) == ["conflict"]
+    assert "replace => true" in value(sql, "SELECT error FROM profidb.failures")
+    enqueue(sql, "a", 1, replace=True)
+    assert complete(sql, claim(sql)) == ["updated"]
+    assert column(sql, "SELECT key FROM profidb.failures") == []
+
+
+def test_remove_wins_whenever_it_meets_a_worker(sql, login):
+    writer, worker = login("writer"), login("worker")
+    enqueue(writer, "claimed", 0)
+    jobs = claim(worker)
+    assert value(writer, "SELECT profidb.remove('claimed')")
+    assert complete(worker, jobs) == []
+
+    enqueue(writer, "being stored", 0)
+    jobs = claim(worker)
+    with ThreadPoolExecutor() as threads:
+        with worker.transaction():
+            complete(worker, jobs)
+            removal = threads.submit(value, writer, "SELECT profidb.remove('being stored')")
+            wait_until(lambda: is_blocked(sql, writer))
+        assert removal.result()
+    assert keys(sql) == []
+
+
+def test_bad_entries_are_refused_at_once(sql):
+    for arguments in ["NULL, 'x'", "'', 'x'", "'a', ''", "'a', NULL", "'a', 'x', '[9]'"]:
+        with pytest.raises(errors.InvalidParameterValue):
+            sql.execute(f"SELECT profidb.enqueue({arguments})")
+
+
+def test_a_reader_searches_with_a_private_image(sql, login):
+    load(sql, 3)
+    reader, worker = login("reader"), login("worker")
+    enqueue(sql, "earlier", 3)
+    query = value(reader, "SELECT profidb.submit_query(%s)", image(1)[0])
+    with pytest.raises(Error, match="not described yet"):
+        reader.execute("SELECT profidb.query_description(%s, wait => '0')", [query])
+    for other in (login("reader"), login("writer")):
+        assert column(other, "SELECT id FROM profidb.jobs WHERE key IS NULL") == []
+        with pytest.raises(Error, match="another role's"):
+            other.execute("SELECT profidb.query_description(%s)", [query])
+
+    with ThreadPoolExecutor() as threads:
+        found = threads.submit(
+            column, reader, "SELECT key FROM profidb.search_by(profidb.query_description(%s))", query
+        )
+        assert complete(worker, claim(worker, 1)) == ["described"]
+    assert found.result()[0] == "m1"
+    assert sorted(found.result()) == keys(sql) == ["m0", "m1", "m2"]
+    assert value(sql, "SELECT content FROM profidb.jobs WHERE id = %s", query) is None
+
+
+def test_a_query_image_says_why_it_has_no_description(sql):
+    def wait_for(query):
+        sql.execute("SELECT profidb.query_description(%s)", [query])
+
+    with pytest.raises(Error, match="not committed"), sql.transaction():
+        wait_for(value(sql, "SELECT profidb.submit_query('x')"))
+
+    broken = value(sql, "SELECT profidb.submit_query('x')")
+    sql.execute("SELECT profidb._fail(%s, 'not an image')", [broken])
+    with pytest.raises(Error, match="cannot be read: not an image"):
+        wait_for(broken)
+
+    expired = value(sql, "SELECT profidb.submit_query('x', keep => '1 microsecond')")
+    with pytest.raises(Error, match="expired"):
+        wait_for(expired)
+    assert claim(sql) == []
+    assert column(sql, "SELECT id FROM profidb.jobs") == [broken]

@@ -1,0 +1,131 @@
+"""CREATE EXTENSION, migrate and the printed script give one schema, which survives a dump."""
+
+import os
+import re
+import tempfile
+
+import pytest
+from click.testing import CliRunner
+
+from profidb.cli import cli
+from profidb.database.migrate import migrate
+from tests.operations.support import (
+    column,
+    connect,
+    keys,
+    load,
+    restrict,
+    run,
+    search,
+    store,
+    value,
+    wait_until,
+)
+from tests.servers import is_external, url_with
+
+AVAILABLE = "SELECT 1 FROM pg_available_extensions WHERE name = 'profidb'"
+
+
+@pytest.fixture(scope="module")
+def extension(databases):
+    """Installs the extension for the embedded server alone, and not among the programs that others share."""
+    if is_external():
+        with connect(databases.url) as admin:
+            if not column(admin, AVAILABLE):
+                pytest.skip("run `profidb extension install` on the server under test")
+        yield
+        return
+    with tempfile.TemporaryDirectory() as share:  # root's tmp_path is closed to the server's account
+        assert CliRunner().invoke(cli, ["extension", "install", "--to", f"{share}/extension"]).exit_code == 0
+        for folder in (share, f"{share}/extension"):
+            os.chmod(folder, 0o755)
+        databases.execute(f"ALTER SYSTEM SET extension_control_path = '{share}:$system'")
+        databases.execute("SELECT pg_reload_conf()")
+        with connect(databases.url) as admin:
+            wait_until(lambda: share in value(admin, "SHOW extension_control_path"))
+        yield
+
+
+@pytest.fixture
+def empty_database(databases, new_role):
+    """Makes a database as a managed host does: pgvector is there, and its owner is no superuser."""
+    name, options = new_role()
+
+    def make():
+        url = databases.create(migrated=False)
+        with connect(url) as admin:
+            admin.execute(f"CREATE EXTENSION vector; ALTER DATABASE {admin.info.dbname} OWNER TO {name}")
+        return url_with(url, **options)
+
+    return make
+
+
+@pytest.fixture(params=["migrate", "extension"])
+def installed(request, empty_database):
+    url = empty_database()
+    with connect(url) as owner:
+        if request.param == "migrate":
+            migrate(owner)
+        else:
+            request.getfixturevalue("extension")
+            owner.execute("CREATE EXTENSION profidb")
+    return url
+
+
+def definitions(url):
+    """Every object in the schema, with its owner, rights, policies and comment."""
+    dump = run("pg_dump", "--schema-only", "--schema=profidb", url)
+    return re.sub(r"^\\(un)?restrict .*", "", dump, flags=re.MULTILINE)  # a random key in each dump
+
+
+def test_no_drift_between_the_ways_in(empty_database, extension):
+    migrated, extended, scripted = empty_database(), empty_database(), empty_database()
+    with connect(migrated) as first, connect(extended) as second:
+        migrate(first)
+        second.execute("CREATE EXTENSION profidb")
+        assert not migrate(second)
+        for table in ("revision", "settings", "classes"):
+            rows = f"SELECT t::text FROM profidb.{table} t ORDER BY 1"
+            assert column(first, rows) == column(second, rows)
+    script = CliRunner().invoke(cli, ["migrate", "--sql"]).stdout
+    run("psql", "--no-psqlrc", "--set=ON_ERROR_STOP=1", scripted, input=script)
+
+    expected = definitions(migrated)
+    assert "CREATE FUNCTION profidb.search_by" in expected
+    assert definitions(extended) == expected
+    assert definitions(scripted) == expected
+
+
+def test_dump_and_restore_without_a_superuser(installed, empty_database, new_role, tmp_path):
+    reader, options = new_role()
+    with connect(installed) as owner:
+        load(owner)
+        owner.execute(f"SELECT profidb.grant_reader('{reader}'), profidb.enqueue('queued', 'x')")
+        owner.execute("CREATE INDEX by_tenant ON profidb.images ((metadata ->> 'tenant'))")
+        restrict(owner, reader, "a")
+        found, versions = search(owner), value(owner, "SELECT profidb.status()")["versions"]
+
+    restored, dump = empty_database(), tmp_path / "dump"
+    # The host's administrator owns pgvector, so its comment is not ours to restore.
+    run("pg_dump", "--format=custom", "--exclude-extension=vector", f"--file={dump}", installed)
+    run("pg_restore", "--single-transaction", f"--dbname={restored}", dump)
+
+    assert definitions(restored) == definitions(installed)
+    with connect(restored) as owner, connect(url_with(restored, **options)) as tenant:
+        assert search(owner) == found
+        assert value(owner, "SELECT profidb.status()")["versions"] == versions
+        assert keys(tenant) == ["m0", "m10", "m2", "m4", "m6", "m8"]
+        assert column(owner, "SELECT key FROM profidb.queue") == ["queued"]
+        assert store(owner, "copy", 0) == "added"
+        assert search(owner)[0][0] == "copy"
+
+
+def test_dropping_the_extension_keeps_the_images(databases, extension):
+    with connect(databases.create(migrated=False)) as admin:
+        admin.execute("CREATE EXTENSION profidb CASCADE")
+        load(admin)
+        found = search(admin)
+        admin.execute("DROP EXTENSION profidb CASCADE")
+        assert search(admin) == found
+        admin.execute("CREATE EXTENSION profidb")
+        assert search(admin) == found
