@@ -21,7 +21,9 @@ from profidb.errors import (
 if TYPE_CHECKING:
     from profidb.client.clients import AsyncClient, Client
     from profidb.client.opening import connect, connect_async, embedded
+    from profidb.client.watch import Hit, Watch
     from profidb.description import Description, SuppliedObject
+    from profidb.explain.explanation import Explanation
     from profidb.ingest.reports import AddReport, ReindexReport
     from profidb.models import Backlog, Image, Match, ObjectClass, Status
 
@@ -34,7 +36,9 @@ __all__ = [
     "DatabaseError",
     "Description",
     "DuplicateKeyError",
+    "Explanation",
     "ExtractorError",
+    "Hit",
     "Image",
     "ImageError",
     "InvalidArgumentError",
@@ -49,13 +53,14 @@ __all__ = [
     "SuppliedObject",
     "UnknownKeyError",
     "VersionMismatchError",
+    "Watch",
     "connect",
     "connect_async",
     "embedded",
 ]
 
 # Imported on first use: the command line's help and the extraction processes need no database driver.
-_HOMES = ("models", "description", "ingest.reports", "client.opening")
+_HOMES = ("models", "description", "ingest.reports", "client.opening", "client.watch", "explain.explanation")
 
 if not TYPE_CHECKING:
 

@@ -1,5 +1,6 @@
 """The `profidb` command. Each subcommand is the `command` of its own module, imported when it is needed."""
 
+import io
 import os
 import sys
 from importlib import import_module
@@ -40,6 +41,11 @@ class Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return import_module(f"profidb.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # --db belongs to the subcommands, but is as often typed before them.
+        words = 2 if args[:1] == ["--db"] else 1 if args and args[0].startswith("--db=") else 0
+        return super().parse_args(ctx, args[words : words + 1] + args[:words] + args[words + 1 :])
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -87,4 +93,6 @@ def cli() -> None:
 def main() -> None:
     # Extraction multiplies small matrices, for which starting a thread per core costs more than it gains.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for keys that the locale has no letters for
     cli(prog_name="profidb")

@@ -44,6 +44,14 @@ def open_database(url: str | None, *, writes: bool = False) -> "Client":
     return db
 
 
+def warn_of_backlog(db: "Client") -> None:
+    backlog = db.backlog()
+    if backlog.queued:
+        say(f"Warning: not searched: {counted(backlog.queued, 'image')} still queued for `profidb worker`.")
+    if backlog.failed:
+        say(f"Warning: not searched: {counted(backlog.failed, 'image')} that failed; see profidb.failures.")
+
+
 def printable(text: str) -> str:
     """Text that cannot steer a terminal or forge a line."""
     return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)

@@ -1,6 +1,7 @@
 """profidb describe"""
 
 import json
+import sys
 from pathlib import Path
 
 import click
@@ -40,9 +41,7 @@ def command(
         raise click.UsageError("Give FILE or --objects, or else --key.")
 
     with naming(file):
-        content = (
-            None if file is None else to_bytes(click.get_binary_stream("stdin") if file == "-" else file)
-        )
+        content = None if file is None else to_bytes(sys.stdin.buffer if file == "-" else file)
         if key is None and not taught and url is None:
             _, description = read_and_describe(content, objects, crop, {})
         else:

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from profidb.description import Box, SuppliedObject
+from profidb.files.rows import CODE_READERS
 from profidb.models import MODES, Filter
 
 
@@ -26,15 +27,15 @@ def _parse_field(text: str, lists: bool) -> dict[str, Any]:
     if text.startswith("{"):
         return _loads(text)
     field, equals, value = (piece.strip() for piece in text.partition("="))
-    if not (field and equals and value):
+    values = [None if item == "null" else item for item in map(str.strip, value.split(",")) if item]
+    if not (field and equals and values):
         raise click.BadParameter(f"{text!r} is neither FIELD=VALUE nor a JSON object")
     if value.startswith(("[", '"')):
         return {field: _loads(value)}
     if not lists:
-        return {field: value}
-    values = [None if item == "null" else item for item in map(str.strip, value.split(",")) if item]
+        return {field: CODE_READERS.get(field, str)(value)}  # as from a manifest
     # "Acme, Inc." may be one value or two, and a filter that is too narrow hides conflicts: admit both.
-    return {field: [*values, value] if ", " in value and field not in ("nice", "vienna") else values}
+    return {field: [*values, value] if "," in value and field not in CODE_READERS else values}
 
 
 def _loads(text: str | bytes) -> Any:

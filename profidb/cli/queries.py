@@ -1,6 +1,7 @@
 """From the paths given to `profidb search` to its results, on every core."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -8,7 +9,6 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import TypeVar
 
-import click
 import orjson
 
 from profidb.cli.common import say
@@ -44,7 +44,7 @@ def described(pool: Pool, paths: Iterable[str], crop: Box | None) -> Iterator[Qu
 
 def _jobs(path: str, crop: Box | None) -> Iterator[tuple[Query, Job | str]]:
     if path == "-":
-        yield _job(path, lambda: to_bytes(click.get_binary_stream("stdin")), crop)
+        yield _job(path, lambda: to_bytes(sys.stdin.buffer), crop)
         return
     found = False
     for entry in walk([path]):

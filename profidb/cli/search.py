@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from profidb.cli.common import (
-    counted,
     db_option,
     echo_json,
     json_option,
     open_database,
     printable,
     say,
+    warn_of_backlog,
     workers_option,
 )
 from profidb.cli.options import crop_option, filter_option, mode_option, objects_option, output_option
@@ -75,7 +75,7 @@ def command(
         # Loading the extractor takes about as long as loading the driver and connecting: do both at once.
         pending = in_background(described(pool, paths, crop))
         db = stack.enter_context(open_database(url))
-        _warn_of_backlog(db)
+        warn_of_backlog(db)
 
         def answer(query: Query) -> Query:
             if query.description is not None:
@@ -101,14 +101,6 @@ def command(
             _save_report(report, db, kept, options | {"crop": crop})
     if failed:
         raise SystemExit(1)
-
-
-def _warn_of_backlog(db: "Client") -> None:
-    backlog = db.backlog()
-    if backlog.queued:
-        say(f"Warning: not searched: {counted(backlog.queued, 'image')} still queued for `profidb worker`.")
-    if backlog.failed:
-        say(f"Warning: not searched: {counted(backlog.failed, 'image')} that failed; see profidb.failures.")
 
 
 def _print(query: Query, as_json: bool, titled: bool) -> None:

@@ -7,9 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from profidb.cli.common import counted, db_option, echo_json, json_option, open_database, printable, say
+from profidb.cli.common import (
+    counted,
+    db_option,
+    echo_json,
+    json_option,
+    open_database,
+    printable,
+    say,
+    warn_of_backlog,
+)
 from profidb.cli.options import crop_option, filter_option, objects_option, output_option
-from profidb.cli.search import _warn_of_backlog as warn_of_backlog
 from profidb.errors import UnknownKeyError
 
 if TYPE_CHECKING:

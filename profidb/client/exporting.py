@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from tqdm import tqdm
 
-from profidb.description import Description, SuppliedObject
 from profidb.files import Export
+from profidb.ingest.extraction import supplied_objects
 from profidb.ingest.link import Database, Row
 from profidb.models import Path
 
@@ -46,7 +46,7 @@ def export(database: Database, folder: Path, progress: bool) -> int:
                     key,
                     metadata,
                     content,
-                    _objects(description),
+                    supplied_objects(description),
                     (description["width"], description["height"]),
                 )
             written += 1
@@ -58,9 +58,3 @@ def _images(database: Database) -> Iterator[Row]:
     while batch := database.rows(_BATCH, [last, BATCH_IMAGES, BATCH_BYTES]):
         yield from batch
         last = batch[-1][0]
-
-
-def _objects(description: Description) -> list[SuppliedObject]:
-    return [
-        {"class": o["class"], "outline": o["outline"], "colour": o["colour"]} for o in description["objects"]
-    ]

@@ -21,12 +21,20 @@ _BY_KEY = f"SELECT key, score, metadata, evidence FROM profidb.search(%(key)s, {
 
 # The stamp comes back with the matches, even if there are none. So a query that was labelled with
 # outdated lessons is noticed without a round trip of its own.
-_BY_DESCRIPTION = f"""
+_STAMPED = """
     SELECT stamp, found.key, found.score, found.metadata, found.evidence
-    FROM profidb._lessons_stamp() stamp
-    LEFT JOIN profidb.search_by(%(description)s::jsonb, {_OPTIONS}) WITH ORDINALITY found ON true
+    FROM profidb._lessons_stamp() stamp LEFT JOIN {} WITH ORDINALITY found ON true
     ORDER BY found.ordinality
 """
+_BY_DESCRIPTION = _STAMPED.format(f"profidb.search_by(%(description)s::jsonb, {_OPTIONS})")
+
+# What search_by calls, told to leave out the stored image that the query was cut from.
+_BY_PIECE = _STAMPED.format(f"""
+    profidb._search(
+        profidb._given_mark(%(description)s::jsonb),
+        coalesce((SELECT id FROM profidb.images WHERE key = %(key)s), 0),
+        {_OPTIONS})
+""")
 
 
 class Matches(list[Match]):
@@ -74,18 +82,17 @@ def search(
     if key is not None and crop is None and select is None:
         found = yield from rows(_BY_KEY, options | {"key": checked_key(key)})
         return Matches((Match(*row) for row in found), session.draw)
-    if key is not None:
-        options["k"] = min(k + 1, MAX_MATCHES)  # the image will find itself
 
     lessons = session.lessons
     if description is None:
         description = yield from describe_query(session, source, key, objects, crop, select, lessons.examples)
     else:
         description = yield from selected((yield from labelled(description, lessons.examples)), select)
+    statement = _BY_DESCRIPTION if key is None else _BY_PIECE
     while True:
-        found = yield from rows(_BY_DESCRIPTION, options | {"description": json_text(description)})
+        found = yield from rows(statement, options | {"key": key, "description": json_text(description)})
         if found[0][0] == lessons.stamp:
-            return Matches([Match(*row[1:]) for row in found if row[1] not in (None, key)][:k], session.draw)
+            return Matches((Match(*row[1:]) for row in found if row[1] is not None), session.draw)
         lessons = yield from session.refresh()
         description = yield from labelled(description, lessons.examples)
 
