@@ -49,8 +49,8 @@ def store(sql, descriptions, metadata=None):
     sql.execute(
         """SELECT count(*) FROM profidb._store(ARRAY(
                SELECT (key, metadata, 'pixels', description, false)::profidb._entry
-               FROM unnest(%b::text[], %b::text[]::jsonb[], %b::text[]::json[]) AS e (key, metadata, description)
-           ))""",
+               FROM unnest(%b::text[], %b::text[]::jsonb[], %b::text[]::json[])
+                   AS e (key, metadata, description)))""",
         [
             keys,
             [json.dumps((metadata or {}).get(key, {})) for key in keys],

@@ -1,0 +1,1 @@
+"""Speed and scale beside DINOv2-small with pgvector. docs/performance.md gives the method."""
