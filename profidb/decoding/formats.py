@@ -14,7 +14,7 @@ class Format(NamedTuple):
     media_type: str | None = None  # None for an image format that is recognised only to be refused by name
 
 
-_XML_PROLOG = rb"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>)*+"
+_XML_PROLOG = rb"(?:\s+|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>)*+"
 _SVG = rb"(?:\xef\xbb\xbf)?" + _XML_PROLOG + rb"<(?:[\w.-]+:)?svg[\s>/]"
 
 FORMATS = (
@@ -57,10 +57,9 @@ def identify(data: bytes) -> Format | None:
             return None
         found = None if inner.startswith(GZIP) else identify(inner)
         return found if found and found.name == "SVG" else None
-    head = data[: 8 * HEAD_BYTES]
-    if head.startswith((b"\xff\xfe", b"\xfe\xff")):
-        head = head.decode("utf-16", "replace").encode()
-    return next((known for known in FORMATS if re.match(known.pattern, head, re.DOTALL)), None)
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        data = data[: 8 * HEAD_BYTES].decode("utf-16", "replace").encode()
+    return next((known for known in FORMATS if re.match(known.pattern, data, re.DOTALL)), None)
 
 
 def media_type(data: bytes) -> str | None:

@@ -1,6 +1,7 @@
 """Reading a manifest: keys and metadata for files, as CSV, TSV, JSON Lines or xlsx, known by content."""
 
 import json
+import math
 import os
 import re
 from collections.abc import Iterator
@@ -9,16 +10,22 @@ from typing import Any
 
 from profidb.decoding import to_bytes
 from profidb.errors import ImageError, InvalidArgumentError
-from profidb.files.rows import CODE_READERS, FILE_FIELDS, KEY_FIELDS, Row, add_codes, field_name
+from profidb.files.rows import CODE_READERS, FILE_FIELDS, KEY_FIELDS, Row, add_codes, disagreeing, field_name, tidy
 from profidb.files.tables import csv_lines, table_rows
 from profidb.files.tree import printable
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_GIBBERISH = 0.2  # the library's own default; Cyrillic or Greek read as Western scores above it
+_REMARK = r"\s*(?:#|//|```)[^\r\n]*+"
+_JSON = re.compile(rf"(?:{_REMARK})*+\s*(?:\[\s*)?\{{")
 
 
 def read_manifest(path: str | os.PathLike[str]) -> list[Row]:
     """A faulty row comes back with its `problem`; a faulty manifest raises InvalidArgumentError."""
     name, data = read_named(path)
+    if not data:
+        raise InvalidArgumentError(f"{name} is empty")
     if data.startswith(_OLD_EXCEL):
         raise InvalidArgumentError(f"{name} is an xls or password-protected workbook; save it as xlsx or CSV")
     if data.startswith(b"PK\x03\x04"):
@@ -27,7 +34,7 @@ def read_manifest(path: str | os.PathLike[str]) -> list[Row]:
         tables = [table_rows(lines, where) for where, lines in workbook.sheets(data, name)]
         # Beside a sheet that names files, one with keys alone is a look-up table.
         tables = [table for table in tables if table and any(row.file for row in table)] or tables
-    elif re.match(r"\s*(\[\s*)?\{", text := _text(data, name)):
+    elif _JSON.match(text := _text(data, name)):
         tables = [list(_json_rows(text, name))]
     else:
         tables = [table_rows(csv_lines(text, name), name)]
@@ -48,9 +55,10 @@ def read_named(path: str | os.PathLike[str]) -> tuple[str, bytes]:
 def _text(data: bytes, name: str) -> str:
     import charset_normalizer
 
-    # What spreadsheets save. Among all code pages, a few accents are too little to choose by.
-    text = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if text is None:
+    # Only what Western spreadsheets save: a few accents are too little to choose among all code pages.
+    readings = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
+    text = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
+    if text is None or (text.encoding == "cp1252" and text.chaos > _GIBBERISH):
         raise InvalidArgumentError(f"{name} is not text in a known encoding; save it as CSV UTF-8")
     return str(text)
 
@@ -59,14 +67,13 @@ def _json_rows(text: str, name: str) -> Iterator[Row]:
     """One record a line, or one list of them."""
     whole = text.lstrip().startswith("[")
     for number, line in enumerate([text] if whole else re.split(r"\r\n?|\n", text), 1):
-        if not line.strip():
+        if not line.strip() or re.match(_REMARK, line):
             continue
         try:
             value = json.loads(line, parse_constant=lambda _: None)  # pandas writes NaN for an empty cell
-        except (ValueError, RecursionError) as error:
-            raise InvalidArgumentError(
-                f"{name}{'' if whole else f' line {number}'} is not JSON: {error}"
-            ) from error
+        except json.JSONDecodeError as error:
+            where = f"{name} line {number + error.lineno - 1}, column {error.colno}"
+            raise InvalidArgumentError(f"{where} is not JSON: {error.msg}") from error
         if whole:
             yield from (_json_row(record, f"{name} record {n}") for n, record in enumerate(value, 1))
         else:
@@ -94,25 +101,20 @@ def _json_row(record: Any, where: str) -> Row:
     try:
         for name, value in fields.items():
             if name in CODE_READERS:
-                add_codes(metadata, name, ";".join(map(str, value if isinstance(value, list) else [value])))
-            else:
-                metadata[name] = value
+                for code in value if isinstance(value, list) else [value]:
+                    add_codes(metadata, name, str(code))
+            elif (kept := tidy(value) if isinstance(value, str) else value) != "":
+                metadata[name] = kept
     except InvalidArgumentError as error:
         return replace(row, problem=str(error))
     return replace(row, metadata=metadata)
 
 
 def _without_repeats(rows: list[Row]) -> list[Row]:
-    """A row said twice counts once. Rows that disagree about one key are all refused: none has precedence."""
+    """A row said twice counts once."""
     groups: dict[object, list[Row]] = {}
     for row in rows:
         group = groups.setdefault(row.key or (row.file or row.where,), [])
         if not group or replace(row, where=group[0].where) != group[0]:
             group.append(row)
-    return [
-        row
-        if len(group) == 1
-        else replace(row, problem=f"{group[row is group[0]].where} says otherwise of {row.key or row.file!r}")
-        for group in groups.values()
-        for row in group
-    ]
+    return [row for group in groups.values() for row in (disagreeing(group) if group[0].key else group)]

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from profidb.files.entries import Entry, Failed, Item, Unmatched
-from profidb.files.rows import Row
+from profidb.files.rows import Row, disagreeing
 
 Identity = tuple[str | None, tuple[int, ...]]
 Spelling = tuple[str, str]  # a way of comparing, and the text compared
@@ -71,7 +71,8 @@ def _claim(
         free = [item for item in files[spelling] if (item.location, item.members) not in claims]
         # One file may be stored under several keys, but only by rows that spell it alike.
         if len(free) == 1 and (spelling[0] == "here" or len({_path(row) for row in group}) == 1):
-            claims[free[0].location, free[0].members] = group
+            keyless = disagreeing([row for row in group if not row.key])
+            claims[free[0].location, free[0].members] = [row for row in group if row.key] + keyless[:1]
         else:
             leftovers += [_leftover(row, free) for row in group]
     return claims, leftovers
@@ -98,8 +99,8 @@ def _path(row: Row) -> str:
 
 
 def _folded(path: str) -> str:
-    """As Windows and macOS compare names."""
-    return unicodedata.normalize("NFC", path).casefold()
+    """As Windows and macOS compare names, and as a tidied cell spells them."""
+    return unicodedata.normalize("NFC", path).casefold().replace("\xa0", " ")
 
 
 def _tails(path: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from profidb.description import SuppliedObject
@@ -30,11 +30,27 @@ class Row:
     problem: str | None = None  # why the row must not be used
 
 
+def disagreeing(rows: list[Row]) -> list[Row]:
+    """Different rows for one image are all refused, since none has precedence."""
+    if len(rows) < 2:
+        return rows
+    others = [rows[1], *[rows[0]] * (len(rows) - 1)]
+    return [
+        replace(row, problem=f"{other.where} says otherwise of {row.key or row.file!r}")
+        for row, other in zip(rows, others, strict=True)
+    ]
+
+
 def field_name(heading: str) -> str:
     """`Filing Date` is `filing_date`, and `Nice Classes` is `nice`."""
     name = re.sub(r"[\s!-/:-@\[-`{-~\ufeff]+", "_", unicodedata.normalize("NFC", heading).lower()).strip("_")
     code = _CODE_FIELD.fullmatch(name)
     return code[1] if code else name
+
+
+def tidy(cell: str) -> str:
+    """Without the invisible characters that come with pasted text and would defeat a filter."""
+    return cell.replace("\xa0", " ").strip().strip("\ufeff\u200b")
 
 
 def add_codes(metadata: dict[str, Any], field: str, cell: str) -> None:

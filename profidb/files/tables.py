@@ -11,7 +11,7 @@ from typing import Any
 
 from profidb.decoding.formats import IMAGE_EXTENSIONS
 from profidb.errors import InvalidArgumentError
-from profidb.files.rows import CODE_READERS, FILE_FIELDS, KEY_FIELDS, Row, add_codes, field_name
+from profidb.files.rows import CODE_READERS, FILE_FIELDS, KEY_FIELDS, Row, add_codes, field_name, tidy
 
 Line = tuple[int, list[str]]  # the number that a spreadsheet shows, and the cells
 
@@ -82,7 +82,7 @@ def _filled(lines: Iterable[Line]) -> Iterator[Line]:
 
 
 def _clean(cell: str) -> str:
-    cell = cell.strip().strip("\ufeff\u200b")
+    cell = tidy(cell)
     guarded = _GUARDED.fullmatch(cell)
     return (guarded[1] or guarded[2] or "") if guarded else cell
 
