@@ -220,9 +220,10 @@ RETURNS TABLE (
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET enable_seqscan = off SET jit = off
 AS $$
 DECLARE
-    chosen  bigint := CASE WHEN name IS NOT NULL THEN profidb._watch_id(name) END;
-    watched record;
-    ids     bigint[];
+    chosen     bigint := CASE WHEN name IS NOT NULL THEN profidb._watch_id(name) END;
+    watched    record;
+    conditions profidb._condition[];
+    ids        bigint[];
 BEGIN
     FOR watched IN
         SELECT w.id, w.name, w.minimum, w.filter, w.unseen, d.description
@@ -238,15 +239,17 @@ BEGIN
         CONTINUE WHEN ids = '{}';
         IF watched.filter IS NOT NULL THEN
             BEGIN
-                ids := ARRAY(SELECT i.id FROM profidb.filtered(watched.filter) i WHERE i.id = ANY (ids));
+                conditions := profidb._conditions(watched.filter);
             EXCEPTION WHEN invalid_parameter_value THEN
                 PERFORM profidb._refuse('the filter of the watch %L: %s', watched.name, SQLERRM);
             END;
+            ids := ARRAY(
+                SELECT id FROM unnest(ids) AS id WHERE NOT EXISTS (SELECT FROM profidb._unmet(id, conditions) OFFSET 0));
         END IF;
         RETURN QUERY
         SELECT watched.name, i.key, s.score, i.metadata, s.evidence, i.added_at, i.id
-        FROM profidb._score_images(watched.description, ids, 'overall', watched.minimum) s
-        JOIN profidb.images i ON i.id = s.image_id
+        FROM profidb._score_images(watched.description, ids, 'overall', watched.minimum) s,
+            LATERAL (SELECT * FROM profidb.images WHERE id = s.image_id OFFSET 0) i  -- a join might read them all
         ORDER BY s.score DESC, i.key;
     END LOOP;
 END

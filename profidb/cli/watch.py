@@ -162,7 +162,9 @@ def _write_report(db: "Client", path: Path, watches: list["Watch"], found: dict[
     from profidb.report.save import save_report
 
     results = [
-        Results(watch.name, db.watched(watch.name), found[watch.name], note=f"Watched {_settings(watch)}")
+        Results(
+            watch.name, db.watched(watch.name).source, found[watch.name], note=f"Watched {_settings(watch)}"
+        )
         for watch in watches
     ]
     save_report(path, results, db.source, {"database": db.name}, title="Watch report")

@@ -31,7 +31,7 @@ def explain(
     other_key: str | None = None,
     crop: Box | None = None,
     mode: Mode = "overall",
-) -> Operation["Explanation"]:
+) -> Operation[Explanation]:
     """Why the query `a` matches `b`. Each is an image, a description, a search's match or a stored key.
 
     A string that names both a file and a key means the file as `a` and the key as `b`. `key` and
@@ -51,7 +51,7 @@ def explain(
     return (yield from compute(_explain, query, match, score, evidence))
 
 
-def _explain(query: Mark, match: Mark, score: float, evidence: dict[str, Any]) -> "Explanation":
+def _explain(query: Mark, match: Mark, score: float, evidence: dict[str, Any]) -> Explanation:
     from profidb.explain.explanation import explain
 
     return explain(query, match, score, evidence)

@@ -14,6 +14,7 @@ from profidb.client.steps import Operation, compute, json_text, rows, value
 from profidb.decoding.sources import Source
 from profidb.description import Box, Description, SuppliedObject
 from profidb.errors import InvalidArgumentError
+from profidb.explain.mark import Mark
 from profidb.models import Filter, Match
 
 _WATCHES = "SELECT name, minimum, filter, key, created_at, created_by FROM profidb.watches"
@@ -103,8 +104,8 @@ def watches(session: Session) -> Operation[list[Watch]]:
     return [Watch(*row) for row in (yield from rows(f"{_WATCHES} ORDER BY name"))]
 
 
-def watched(session: Session, name: str) -> Operation[bytes | Description]:
-    """What a watch's mark is drawn from: its bytes, or its description if it has no pixels."""
+def watched(session: Session, name: str) -> Operation[Mark]:
+    """A watch's mark, to draw or to pass to `explain` with one of its hits."""
     [(content, description)] = yield from rows(
         """
         SELECT w.content, d.description
@@ -114,7 +115,7 @@ def watched(session: Session, name: str) -> Operation[bytes | Description]:
         """,
         [checked_key(name)],
     )
-    return content or description
+    return Mark(name, description, content)
 
 
 def hits(session: Session, name: str | None = None) -> Operation[list[Hit]]:

@@ -12,7 +12,7 @@ from profidb.explain.panel import Panel, Sheet
 from profidb.models import Match
 
 SIDE, GAP, MARGIN, ARROW, HEADER = 190, 18, 36, 46, 104
-ROW = 36 + SIDE + 66
+ROW = 36 + SIDE + 84
 
 
 def draw_gallery(rows: Mapping[Search, Sequence[Match]], originals: Mapping[str, bytes]) -> Image.Image:
@@ -43,6 +43,6 @@ def draw_gallery(rows: Mapping[Search, Sequence[Match]], originals: Mapping[str,
 def _marked(original: bytes, match: Match) -> Image.Image:
     panel = Panel((0, 0, MARK_SIDE, MARK_SIDE), SIDE, margin=0)
     panel.backdrop(original, MARK_SIDE, MARK_SIDE)
-    if match.evidence["match"]["kind"] != "whole":
+    if match.evidence["match"]["part"]:
         panel.frame(match.evidence["match"]["box"], ACCENT)
     return panel.finished()

@@ -84,7 +84,7 @@ def _graph(description: Description, regions: Regions) -> Image.Image:
     for i, j in combinations(range(len(centres)), 2):
         if weights[i, j] > FAINTEST_EDGE * weights.max():
             share = weights[i, j] / weights.max()
-            panel.line([centres[i], centres[j]], COLOURS[0], 0.5 + 3 * share**2, 0.1 + 0.7 * share**2)
+            panel.line([centres[i], centres[j]], COLOURS[0], 0.75 + 3 * share, 0.2 + 0.6 * share)
     for number, item in nodes:
         panel.badge(item["centroid"], str(number), INK, radius=8)
     return panel.finished()

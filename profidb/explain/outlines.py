@@ -20,7 +20,7 @@ def regions_of(description: Description) -> Regions:
 
 
 def region(outline: Sequence[Sequence[float]]) -> shapely.Geometry:
-    ring = shapely.LineString([*outline, *outline[:3]])
+    ring = shapely.LineString([*outline, *[outline[0]] * 3])  # a polygon needs four corners
     filled = shapely.make_valid(shapely.Polygon(ring.coords), method="structure", keep_collapsed=False)
     return filled if filled.area > 0 else ring.buffer(HAIR * ring.length or HAIR)
 

@@ -57,6 +57,9 @@ class Panel:
         """A frame just outside a box."""
         (left, top), (right, bottom), gap = self._at(box[:2]), self._at(box[2:]), 5 * OVERSAMPLING
         corners = (left - gap, top - gap, right + gap, bottom + gap)
+        self._pen.rounded_rectangle(
+            corners, gap, outline=PAPER, width=3 * OVERSAMPLING
+        )  # shows on any ground
         self._pen.rounded_rectangle(corners, gap, outline=colour, width=2 * OVERSAMPLING)
 
     def badge(self, point: Point, text: str, colour: str, radius: int = 10) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from textwrap import wrap
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 SIDE, GAP, LINE = 360, 28, 24
 MOST_BADGES, MOST_RELATIONS = 16, 4
+WRAP = 92  # letters
 UNPAIRED = "#aab2c0"
 
 
@@ -36,8 +38,9 @@ def panels(explanation: Explanation, side: int) -> tuple[Image.Image, Image.Imag
 
 
 def draw_explanation(explanation: Explanation) -> Image.Image:
-    relations = [f"    {relation}" for relation in explanation.notable_relations()[:MOST_RELATIONS]]
-    lines, evidence = explanation.summary() + relations, explanation.evidence
+    relations = [str(relation) for relation in explanation.notable_relations()[:MOST_RELATIONS]]
+    lines = [line for sentence in explanation.summary() for line in wrap(sentence, WRAP)] + relations
+    evidence = explanation.evidence
     values = gave(evidence)
     top = GAP + 46
     below = top + SIDE + 72
@@ -71,7 +74,7 @@ def _coloured(mark: Mark, matched: Evidence, colours: dict[int, str], side: int)
         hole = mark.description["objects"][number]["hole"]
         panel.region(regions[number], PAPER, fill=0.5, width=0)
         panel.region(regions[number], colours[number], fill=0.08 if hole else 0.35, width=2.5)
-    if matched["kind"] != "whole":
+    if matched["part"]:
         panel.frame(matched["box"], INK)
     for label, (number, colour) in enumerate(list(colours.items())[:MOST_BADGES], 1):
         panel.badge(regions[number].point_on_surface().coords[0], str(label), colour)

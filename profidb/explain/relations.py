@@ -8,7 +8,7 @@ from profidb.explain import outlines
 from profidb.explain.outlines import Regions
 
 # Outlines traced from pixels never touch exactly: nearer than this share of the group's extent, they meet.
-TOLERANCE = 0.012
+TOLERANCE = 0.018
 
 # Each relation as it reads in a sentence.
 RELATIONS = {

@@ -10,7 +10,7 @@ def test_a_watch_from_start_to_end(either):
     watch = either.watch("ours", marks.png(1))
     assert either.watches() == [watch]
     assert 0 < watch.minimum < 1
-    assert either.watched("ours") == marks.png(1)
+    assert either.watched("ours").content == marks.png(1)
 
     either.add(marks.png(1, size=256), "copy", {"nice": [9]})
     [hit] = either.hits()
@@ -39,6 +39,7 @@ def test_every_kind_of_mark_scores_as_its_search_does(db):
     for name, query in queries.items():
         expected = [(match.key, match.score) for match in db.search(**query) if match.key == "new"]
         assert [(hit.key, hit.score) for hit in db.hits(name)] == expected
-    assert [item["class"] for item in db.watched("objects")["objects"]] == ["roof", "wall"]
+        assert db.explain(db.watched(name), other_key="new").score == expected[0][1]
+    assert [item["class"] for item in db.watched("objects").description["objects"]] == ["roof", "wall"]
     with pytest.raises(InvalidArgumentError, match="exactly one"):
         db.watch("both", marks.png(1), key="stored")

@@ -5,7 +5,6 @@ import json
 import psycopg
 import pytest
 
-from profidb.description import EXTRACTOR_VERSION
 from tests.operations.conftest import login, new_role  # noqa: F401
 from tests.operations.support import column, connect, image, restrict, run, store, value
 from tests.schema import synthetic
@@ -120,7 +119,7 @@ def test_the_work_follows_the_new_images_not_the_collection(sql):
     with sql.transaction():
         before = value(sql, work)
         assert hits(sql) == ["copy"]
-        assert value(sql, work) - before < 140
+        assert value(sql, work) - before < 100
 
 
 @pytest.mark.skipif(is_external(), reason="needs the embedded server's pg_dump")
@@ -156,8 +155,10 @@ def test_watches_survive_a_reindex_and_never_mix_versions(sql, db):
     sql.execute("UPDATE profidb.watch_descriptions SET version = version - 1")
     with pytest.raises(psycopg.Error, match="profidb reindex"):
         hits(sql)
-    sql.execute("UPDATE profidb.settings SET extractor_version = %s", [EXTRACTOR_VERSION - 1])
-    sql.execute("UPDATE profidb.descriptions SET version = version - 1")
+    sql.execute(
+        """WITH both_at_once AS (UPDATE profidb.settings SET extractor_version = extractor_version - 1)
+           UPDATE profidb.descriptions SET version = version - 1"""
+    )
     assert db.reindex(workers=1).switched
 
     assert sql.execute("SELECT * FROM profidb.watch_hits('by key')").fetchall() == before
