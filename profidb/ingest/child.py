@@ -65,7 +65,7 @@ class Child:
                 self._ready = self._connection.recv()
             self._connection.send((function, arguments, TIME_LIMIT))
             result, error = self._connection.recv()
-        except (EOFError, ConnectionError):
+        except (EOFError, OSError):
             raise self._cause_of_death() from None
         if error:
             raise error

@@ -25,6 +25,7 @@ class Cluster(Extractor):
             raise ExtractorError(f"cannot reach a Dask scheduler at {address}: {error}") from error
         try:
             self._check_workers()
+            self.workers = max(sum(self._client.nthreads().values()), 1)
         except BaseException:
             self.close()
             raise

@@ -2,7 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator, Sequence
+import math
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -12,8 +15,8 @@ from profidb.files import Entry, Failed, Item, Skipped, walk
 from profidb.ingest.batches import batches
 from profidb.ingest.extraction import Job
 from profidb.ingest.link import Database, Row
-from profidb.ingest.pool import Extractor, open_extractor
-from profidb.ingest.progress import progress_bar
+from profidb.ingest.pool import Extractor, Outcome, open_extractor
+from profidb.ingest.progress import phase, progress_bar
 from profidb.ingest.reports import AddReport, Problem
 from profidb.ingest.roster import Roster
 from profidb.ingest.writing import (
@@ -23,13 +26,19 @@ from profidb.ingest.writing import (
     Classes,
     Refusal,
     Taught,
-    without_timeout,
+    finish_load,
     write_apart,
 )
 from profidb.models import Path
 
+# Storing an image takes about a quarter of the time of extracting it.
+PROCESSES_PER_WRITER = 4
+MOST_WRITERS = 6  # connections
+
 _COPY = "COPY pg_temp.profidb_batch (key, metadata, content, description) FROM STDIN (FORMAT binary)"
-_JSONB_FORMAT = b"\x01"  # binary jsonb is this byte and then the text
+# The JSON is serialised already. In binary, json is plain text, and jsonb is that after a version byte.
+_COPY_TYPES = ("text", "text", "bytea", "text")
+_JSONB_VERSION = "\x01"
 
 _FAILURES = {
     "conflict": "the key {key!r} already holds another image; use replace to overwrite it",
@@ -51,21 +60,22 @@ def add_many(
     """Add files, folders and archives. A file's fault goes into the report; any other error is raised."""
     database.rows("SELECT profidb._check_version(%s)", [EXTRACTOR_VERSION])
     entries = walk(paths, manifest, coco)
-    with open_extractor(workers, scheduler) as extractor, closing(Roster(entries)) as roster:
+    with (
+        open_extractor(workers, scheduler) as extractor,
+        closing(Roster(entries)) as roster,
+        progress_bar("Adding", len(roster), "files", progress) as bar,
+    ):
         load = _Load(database, roster, replace)
-        # Indexes are left alone on the caller's connection, where their locks would outlast the call.
-        if database.owned:
-            database.rows("SELECT profidb._defer_indexes(%s)", [len(roster)])
-        with progress_bar("Adding", len(roster), "files", progress) as bar:
-            for count in load.run(extractor):
-                bar.update(count)
-            if database.owned:
-                bar.set_postfix_str("indexing")
-                with database.transaction() as transaction:
-                    without_timeout(transaction)
-                    transaction.value("SELECT profidb._finish_load()")
-                bar.set_postfix_str("", refresh=False)
-    return load.report
+        if not database.owned:  # on the caller's connection, the locks on indexes would outlast the call
+            return load.run(extractor, 1, bar.update)
+        database.rows("SELECT profidb._defer_indexes(%s)", [len(roster)])
+        try:
+            writers = min(math.ceil(extractor.workers / PROCESSES_PER_WRITER), MOST_WRITERS)
+            return load.run(extractor, writers, bar.update)
+        finally:  # an interrupted load, too, leaves what it stored with its indexes
+            extractor.close()
+            with phase(bar, "indexing"):
+                finish_load(database)
 
 
 @dataclass
@@ -78,35 +88,29 @@ class _File:
     description: bytes | None = None
 
 
+_Arrival = tuple[_File | Skipped | Failed, Outcome | None]
+
+
 class _Load:
     def __init__(self, database: Database, roster: Roster, replace: bool) -> None:
-        self.report = AddReport()
         self._database = database
         self._roster = roster
         self._replace = replace
         self._classes = Classes(database)
 
-    def run(self, extractor: Extractor) -> Iterator[int]:
-        """Load everything, yielding how many more files are settled after each batch."""
-        # The extractor has been given its next jobs before a batch is cut, and works on during the write.
+    def run(self, extractor: Extractor, writers: int, advance: Callable[[int], object]) -> AddReport:
+        """Load everything, calling `advance` with the number of files that each batch settles."""
         arrivals = extractor.map(self._plans())
-        for batch in batches(arrivals, BATCH_IMAGES, BATCH_BYTES, _weight, BATCH_SECONDS):
-            files = []
-            for file, outcome in batch:
-                if isinstance(file, Skipped):
-                    self.report.skipped.append(Problem(file.path, file.reason))
-                elif isinstance(file, Failed):
-                    self._fail(file.path, file.reason)
-                elif isinstance(outcome, ProfidbError):
-                    self._fail(file.item.path, str(outcome))
-                elif outcome is None and file.item.metadata is None:
-                    self.report.unchanged += 1
-                else:
-                    file.description = outcome
-                    files.append(file)
-            for file, result in write_apart(files, self._write):
-                self._count(file.item, result)
-            yield len(batch)
+        writing: deque[Future[AddReport]] = deque()
+        report = AddReport()
+        with ThreadPoolExecutor(writers, "profidb-writer") as threads:
+            for batch in batches(arrivals, BATCH_IMAGES, BATCH_BYTES, _weight, BATCH_SECONDS):
+                if len(writing) == writers:
+                    report.include(writing.popleft().result())
+                writing.append(threads.submit(self._settle, batch, advance))
+            for future in writing:
+                report.include(future.result())
+        return report
 
     def _plans(self) -> Iterator[tuple[_File | Skipped | Failed, Job | None]]:
         for entries in batches(self._roster, BATCH_IMAGES):
@@ -134,12 +138,30 @@ class _Load:
         job = Job(content, taught.lessons, objects=item.objects, size=item.size)
         return _File(item, taught, content), job
 
+    def _settle(self, batch: list[_Arrival], advance: Callable[[int], object]) -> AddReport:
+        report, files = AddReport(), []
+        for file, outcome in batch:
+            if isinstance(file, Skipped):
+                report.skipped.append(Problem(file.path, file.reason))
+            elif isinstance(file, Failed):
+                report.failed.append(Problem(file.path, file.reason))
+            elif isinstance(outcome, ProfidbError):
+                report.failed.append(Problem(file.item.path, str(outcome)))
+            elif outcome is None and file.item.metadata is None:
+                report.unchanged += 1
+            else:
+                file.description = outcome
+                files.append(file)
+        for file, result in write_apart(files, self._write):
+            _count(report, file.item, result)
+        advance(len(batch))
+        return report
+
     def _write(self, files: Sequence[_File]) -> list[str]:
         with self._database.transaction() as transaction:
             self._classes.hold(transaction)
             transaction.value("SELECT profidb._open_batch()")
-            # Each value is given in its binary form already, which is what bytea's dumper passes on.
-            transaction.copy(_COPY, ["bytea"] * 4, [self._row(file) for file in files])
+            transaction.copy(_COPY, _COPY_TYPES, [self._row(file) for file in files])
             outcomes = transaction.rows(
                 "SELECT outcome FROM profidb._store_batch(%s) ORDER BY number", [self._replace]
             )
@@ -148,29 +170,27 @@ class _Load:
     def _row(self, file: _File) -> Row:
         metadata = file.item.metadata
         return (
-            file.item.key.encode(),
+            file.item.key,
             # Not orjson, which would turn NaN into null where the database refuses it.
-            None if metadata is None else _JSONB_FORMAT + json.dumps(metadata).encode(),
+            None if metadata is None else _JSONB_VERSION + json.dumps(metadata),
             file.content,
-            file.description and self._classes.current(file.description, file.taught),
+            None if file.description is None else self._classes.current(file.description, file.taught),
         )
 
-    def _count(self, item: Item, result: str | Refusal) -> None:
-        match result:
-            case "added":
-                self.report.added += 1
-            case "updated":
-                self.report.updated += 1
-            case "unchanged":
-                self.report.unchanged += 1
-            case Refusal(reason):
-                self._fail(item.path, reason)
-            case _:
-                self._fail(item.path, _FAILURES[result].format(key=item.key))
 
-    def _fail(self, path: str, reason: str) -> None:
-        self.report.failed.append(Problem(path, reason))
+def _count(report: AddReport, item: Item, result: str | Refusal) -> None:
+    match result:
+        case "added":
+            report.added += 1
+        case "updated":
+            report.updated += 1
+        case "unchanged":
+            report.unchanged += 1
+        case Refusal(reason):
+            report.failed.append(Problem(item.path, reason))
+        case _:
+            report.failed.append(Problem(item.path, _FAILURES[result].format(key=item.key)))
 
 
-def _weight(arrival: tuple[object, object]) -> int:
+def _weight(arrival: _Arrival) -> int:
     return len(arrival[0].content or b"") if isinstance(arrival[0], _File) else 0

@@ -22,13 +22,14 @@ Outcome = bytes | ProfidbError  # a description as JSON, or why there is none
 
 # How far extraction may run ahead of whoever takes its results: enough to outlast the write of a batch.
 IMAGES_AHEAD = 1024
-BYTES_AHEAD = 64 << 20
+BYTES_AHEAD = 96 << 20
 CHUNK_BYTES = 1 << 20
 
 
 class Extractor(ABC):
     """Something that describes images, here or elsewhere."""
 
+    workers: int  # how many images it describes at a time
     chunk_size = 1  # jobs handed over at once
 
     def map(self, items: Iterable[tuple[Tag, Job | T]]) -> Iterator[tuple[Tag, Outcome | T]]:

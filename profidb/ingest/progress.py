@@ -1,6 +1,8 @@
 """Progress on stderr."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from tqdm import tqdm
 
@@ -18,3 +20,11 @@ def progress_bar(title: str, total: int, unit: str, shown: bool) -> tqdm:
         miniters=1,
         smoothing=0.05,  # results come in bursts, a batch apart
     )
+
+
+@contextmanager
+def phase(bar: tqdm, name: str) -> Iterator[None]:
+    """Say what goes on while the count stands still."""
+    bar.set_postfix_str(name)
+    yield
+    bar.set_postfix_str("", refresh=False)

@@ -11,11 +11,9 @@ from profidb.ingest.batches import batches
 from profidb.ingest.extraction import Job, supplied_objects
 from profidb.ingest.link import Database, Row, Transaction
 from profidb.ingest.pool import Extractor, open_extractor
-from profidb.ingest.progress import progress_bar
+from profidb.ingest.progress import phase, progress_bar
 from profidb.ingest.reports import ReindexReport
 from profidb.ingest.writing import BATCH_IMAGES, BATCH_SECONDS, Classes, Taught, without_timeout
-
-ORIGINALS_AT_ONCE = 32
 
 
 def reindex(
@@ -67,9 +65,8 @@ class _Reindex:
                     bar.update(len(batch))
                 self.describe_watches()
                 if not self.report.failed:
-                    bar.set_postfix_str("switching")
-                    self._try_to_switch()
-                    bar.set_postfix_str("", refresh=False)
+                    with phase(bar, "switching"):
+                        self._try_to_switch()
 
     def describe_watches(self) -> None:
         stale = self._database.rows(
@@ -105,7 +102,7 @@ class _Reindex:
         last = 0
         while rows := source.rows(
             "SELECT id, key, content, description::text, NULL FROM profidb._reindex_pending(%s, %s, %s)",
-            [EXTRACTOR_VERSION, last, ORIGINALS_AT_ONCE],
+            [EXTRACTOR_VERSION, last, BATCH_IMAGES],
         ):
             yield from rows
             last = rows[-1][0]
@@ -131,7 +128,7 @@ class _Reindex:
         self.report.extracted += len(batch)
 
     def _json(self, described: _Described) -> str:
-        return self._classes.current(described.description, described.taught).decode()
+        return self._classes.current(described.description, described.taught)
 
 
 def _job(content: bytes, old_description: str | None, crop: Box | None, lessons: Lessons) -> Job:

@@ -22,6 +22,13 @@ class AddReport:
     failed: list[Problem] = field(default_factory=list)
     skipped: list[Problem] = field(default_factory=list)  # plainly not images
 
+    def include(self, other: "AddReport") -> None:
+        self.added += other.added
+        self.updated += other.updated
+        self.unchanged += other.unchanged
+        self.failed += other.failed
+        self.skipped += other.skipped
+
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 

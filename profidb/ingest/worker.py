@@ -16,7 +16,7 @@ from profidb.errors import PermissionDeniedError, ProfidbError
 from profidb.ingest.extraction import Job
 from profidb.ingest.link import Link
 from profidb.ingest.pool import BYTES_AHEAD, Pool, outcome_of
-from profidb.ingest.writing import Classes, Refusal, Taught, without_timeout, write_apart
+from profidb.ingest.writing import Classes, Refusal, Taught, finish_load, write_apart
 
 OUTCOMES = ("added", "updated", "unchanged", "queries", "failed")
 
@@ -138,8 +138,8 @@ class Worker:
     def _complete(self, claims: Sequence[_Claim]) -> list[str | None]:
         with self._link.transaction() as transaction:
             self._classes.hold(transaction)
-            descriptions = [self._classes.current(c.future.result(), c.taught).decode() for c in claims]
-            outcomes = dict(
+            descriptions = [self._classes.current(c.future.result(), c.taught) for c in claims]
+            outcomes: dict[int, str] = dict(
                 transaction.rows(
                     "SELECT id, outcome FROM profidb._complete(%b::bigint[], %b::text[]::json[])",
                     [[claim.id for claim in claims], descriptions],
@@ -162,9 +162,7 @@ class Worker:
         """Refresh statistics, and build the indexes that a killed load left deferred."""
         if now or time.monotonic() >= self._next_upkeep:
             self._next_upkeep = time.monotonic() + UPKEEP_SECONDS
-            with self._link.transaction() as transaction:
-                without_timeout(transaction)
-                transaction.value("SELECT profidb._finish_load(abandoned_only => true)")
+            finish_load(self._link, abandoned_only=True)
 
     def _sleep(self, seconds: float) -> None:
         with suppress(queue.Empty):
@@ -174,6 +172,9 @@ class Worker:
         """Wake the worker on each notification. Polling covers any time without this connection."""
         while not self._stopping:
             with suppress(psycopg.Error), self._link.borrow() as connection:
+                backend = connection.execute("SELECT pg_backend_pid()", prepare=False).fetchone()
+                if backend != (connection.info.backend_pid,):
+                    return  # a pooler, where LISTEN would stay behind in a session that others are given
                 connection.execute("LISTEN profidb_queue", prepare=False)
                 self._alarms.put(None)
                 while not self._stopping:

@@ -39,13 +39,13 @@ class Classes:
         if transaction.value("SELECT profidb._hold_lessons()") != self.taught.stamp:
             self.taught = self._read(transaction)
 
-    def current(self, description: bytes, extracted_with: Taught) -> bytes:
+    def current(self, description: bytes, extracted_with: Taught) -> str:
         """The description under the classes now held."""
         if extracted_with.stamp == self.taught.stamp:
-            return description
+            return description.decode()
         from profidb.vision.classes import relabel
 
-        return orjson.dumps(relabel(orjson.loads(description), self.taught.lessons))
+        return orjson.dumps(relabel(orjson.loads(description), self.taught.lessons)).decode()
 
     @staticmethod
     def _read(transaction: Transaction) -> Taught:
@@ -80,15 +80,21 @@ def write_apart(
 
 def _is_about_a_row(error: psycopg.Error) -> bool:
     """Bad data, a constraint, a size limit, a trigger's RAISE, or a row-level security policy."""
-    return (error.sqlstate or "").startswith(("22", "23", "54", "P0001")) or (
-        # A policy's refusal shares its SQLSTATE with a missing grant.
-        error.diag.source_function == "ExecWithCheckOptions"
-    )
+    if isinstance(error, psycopg.errors.InsufficientPrivilege):  # as is a missing grant, which stops all
+        return error.diag.source_function in ("ExecWithCheckOptions", "exec_stmt_raise")
+    return (error.sqlstate or "").startswith(("22", "23", "54", "P0001"))
 
 
 def _reason(error: psycopg.Error) -> str:
     detail = f" ({error.diag.message_detail[:200]})" if error.diag.message_detail else ""
     return f"the database refused it: {error.diag.message_primary}{detail}"
+
+
+def finish_load(database: Database, *, abandoned_only: bool = False) -> None:
+    """Build the indexes that were deferred, and refresh statistics. Cheap when neither is needed."""
+    with database.transaction() as transaction:
+        without_timeout(transaction)
+        transaction.value("SELECT profidb._finish_load(%s)", [abandoned_only])
 
 
 def without_timeout(transaction: Transaction) -> None:

@@ -15,7 +15,8 @@ from profidb.files import Item
 from profidb.ingest import loader
 from tests import marks
 from tests.ingest.support import blocked, counts, reasons, until, whole_keys
-from tests.operations.support import column
+from tests.operations.support import column, restrict
+from tests.servers import url_with
 
 HNSW = (
     "SELECT indexdef FROM pg_indexes WHERE schemaname = 'profidb' AND indexdef LIKE '%USING hnsw%' ORDER BY 1"
@@ -139,6 +140,28 @@ def test_a_row_that_the_database_refuses_fails_alone(db, sql, tmp_path, monkeypa
         "k" * 9: "2,000",
     }
     assert {name: cause for name, cause in causes.items() if cause in failed[name]} == causes
+
+
+def test_a_policy_refuses_only_the_rows_that_break_it(database_url, databases, sql, tmp_path):
+    role = f"tenant_{sql.info.dbname}"
+    databases.execute(f"CREATE ROLE {role} LOGIN PASSWORD '{role}'")
+    databases.roles.append(role)
+    sql.execute("SELECT profidb.grant_writer(%s)", [role])
+    restrict(sql, role, "a")
+    paths = marks.write_marks(tmp_path / "in", 3)
+    rows = [{"file": p.name, "metadata": {"tenant": tenant}} for p, tenant in zip(paths, "aba", strict=True)]
+    with profidb.connect(url_with(database_url, user=role, password=role)) as tenant:
+        report = tenant.add_many(paths, manifest=write_manifest(tmp_path / "rows.jsonl", rows), workers=1)
+    assert counts(report) == (2, 0, 0, 1, 0)
+    assert "row-level security" in reasons(report)["mark-001.png"]
+
+
+def test_several_writers_count_as_one(db, sql, tmp_path, monkeypatch):
+    monkeypatch.setattr(loader, "PROCESSES_PER_WRITER", 0.25)
+    monkeypatch.setattr(loader, "BATCH_IMAGES", 2)
+    paths = marks.write_marks(tmp_path / "a", 12) + marks.write_marks(tmp_path / "b", [11, 10])
+    assert counts(db.add_many(paths, workers=1)) == (12, 0, 2, 0, 0)
+    assert len(whole_keys(sql)) == 12
 
 
 def test_coco_objects_take_the_place_of_segmentation(database_url, db, tmp_path):
