@@ -46,6 +46,8 @@ DECLARE
 BEGIN
     IF coalesce(octet_length(NEW.content), 0) = 0 THEN
         RAISE 'the image is empty' USING ERRCODE = 'invalid_parameter_value';
+    ELSIF octet_length(NEW.content) > 256 << 20 THEN  -- what a worker would refuse, after loading it
+        RAISE 'the image is larger than 256 MiB' USING ERRCODE = 'invalid_parameter_value';
     END IF;
     IF NEW.key IS NOT NULL THEN
         PERFORM profidb._check_entry(NEW.key, NEW.metadata);

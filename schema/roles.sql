@@ -64,11 +64,12 @@ BEGIN
             WHEN 'descriptions' THEN 'INSERT, UPDATE (signature, pcv)'
             WHEN 'objects' THEN 'INSERT, UPDATE (class)'
             WHEN 'parts' THEN 'INSERT'
+            WHEN 'staged_descriptions' THEN 'DELETE'  -- teaching makes them stale
             WHEN 'jobs' THEN 'INSERT (key, metadata, replace), UPDATE (error, failed_at, attempts), DELETE'
             ELSE 'INSERT, UPDATE, DELETE' END AS rights
         FROM pg_class
         WHERE relnamespace = 'profidb'::regnamespace AND relkind = 'r'
-          AND relname NOT IN ('revision', 'settings', 'deferred_indexes', 'staged_descriptions')
+          AND relname NOT IN ('revision', 'settings', 'deferred_indexes')
         UNION ALL
         SELECT 'FUNCTION ' || oid::regprocedure, 'EXECUTE' FROM pg_proc
         WHERE pronamespace = 'profidb'::regnamespace AND prosecdef AND prorettype <> 'trigger'::regtype

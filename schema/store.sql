@@ -217,7 +217,7 @@ $$;
 COMMENT ON FUNCTION profidb.update IS 'Replace an image''s metadata. Says whether it changed.';
 
 CREATE FUNCTION profidb.remove(keys text[]) RETURNS SETOF text
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql SET search_path FROM CURRENT SET enable_seqscan = off SET jit = off AS $$
 DECLARE
     one record;
     image profidb.images;

@@ -66,7 +66,7 @@ $$;
 
 -- Jobs that were cancelled, or finished by another worker, are left out.
 CREATE FUNCTION profidb._complete(ids bigint[], descriptions json[]) RETURNS TABLE (id bigint, key text, outcome text)
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql SET search_path FROM CURRENT SET enable_seqscan = off SET jit = off AS $$
 DECLARE
     held bigint[] := ARRAY(
         SELECT j.id FROM profidb.jobs j

@@ -72,12 +72,13 @@ class Cluster:
         _run("initdb", draft, f"--username={SUPERUSER}", "--auth=reject", *options)
         # The kernel vouches for the client's account, so even the server's own account is kept out.
         (draft / "pg_hba.conf").write_text("local all,replication all peer map=owner\n")
-        (draft / "pg_ident.conf").write_text(f'owner "{pwd.getpwuid(os.geteuid()).pw_name}" all\n')
         with (draft / "postgresql.conf").open("a") as file:
             file.writelines(f"{name} = '{value}'\n" for name, value in _settings().items())
         draft.rename(self.data)
 
     def start(self) -> None:
+        if self.data.stat().st_uid != server_account().get("user", os.geteuid()):
+            raise ConnectionFailedError(f"{self.data} belongs to another user: run profidb as that user")
         # Every server process inherits this lock. Getting it proves that none is left, which a
         # process id cannot: after a crash it may belong to a zombie or to another program.
         with (self.folder / "alive.lock").open("a") as alive:
@@ -98,6 +99,8 @@ class Cluster:
     def _launch(self, alive: IO[str]) -> None:
         (self.data / "postmaster.pid").unlink(missing_ok=True)
         (self.folder / f"{SOCKET}.lock").unlink(missing_ok=True)
+        # Written at each start, since a home may be handed to another account.
+        (self.data / "pg_ident.conf").write_text(f'owner "{pwd.getpwuid(os.geteuid()).pw_name}" all\n')
         if self.log.exists():
             self.log.replace(self.log.with_suffix(".old"))
         arguments = ["start", f"--log=../{self.log.name}", f"--timeout={PATIENCE}"]

@@ -38,13 +38,13 @@ def upgrade(rows: Rows) -> bool:
     """Reach this release's schema, in the caller's transaction. Returns whether anything changed."""
     rows("SELECT pg_advisory_xact_lock(hashtext('profidb migrate'))", ())
     installed = installed_revision(rows)
-    if not needs_upgrade(installed):
-        return False
-    [(search_path,)] = rows("SELECT current_setting('search_path')", ())
-    rows(upgrade_script(installed), ())
-    # The script's setting would last to the end of the transaction.
-    rows("SELECT set_config('search_path', %s, true)", [search_path])
-    return True
+    if outdated := needs_upgrade(installed):
+        [(search_path,)] = rows("SELECT current_setting('search_path')", ())
+        rows(upgrade_script(installed), ())
+        # The script's setting would last to the end of the transaction.
+        rows("SELECT set_config('search_path', %s, true)", [search_path])
+    [(repointed,)] = rows("SELECT profidb._follow_pgvector()", ())
+    return outdated or repointed
 
 
 def migrate(connection: psycopg.Connection[Any]) -> bool:

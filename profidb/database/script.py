@@ -12,6 +12,7 @@ FILES = (
     "reindex.sql",
     "indexes.sql",
     "status.sql",
+    "paths.sql",
     "measures.sql",
     "terms.sql",
     "filter.sql",

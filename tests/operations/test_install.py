@@ -58,6 +58,15 @@ def test_pgvector_in_any_schema_and_no_search_path(sql, databases, new_role):
         assert search(writer) == search(sql)
 
 
+def test_migrate_follows_pgvector_to_another_schema(sql):
+    load(sql)
+    found = search(sql)
+    sql.execute("CREATE SCHEMA extensions; ALTER EXTENSION vector SET SCHEMA extensions")
+    assert [migrate(sql), migrate(sql)] == [True, False]
+    assert search(sql) == found
+    assert load(sql, 13)[-1] == "added"
+
+
 def test_a_role_is_told_what_it_lacks_and_then_needs_only_the_schema(databases, new_role):
     url = databases.create(migrated=False)
     name, options = new_role()

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from psycopg import Error, Rollback, errors
 
+from profidb.decoding import MAX_BYTES
 from tests.operations.support import column, connect, image, is_blocked, keys, load, store, value, wait_until
 
 SEEDS = range(4)
@@ -105,7 +106,8 @@ def test_remove_wins_whenever_it_meets_a_worker(sql, login):
 
 
 def test_bad_entries_are_refused_at_once(sql):
-    for arguments in ["NULL, 'x'", "'', 'x'", "'a', ''", "'a', NULL", "'a', 'x', '[9]'"]:
+    too_big = f"'a', repeat(repeat('x', 1024), {MAX_BYTES // 1024 + 1})::bytea"
+    for arguments in [too_big, "NULL, 'x'", "'', 'x'", "'a', ''", "'a', NULL", "'a', 'x', '[9]'"]:
         with pytest.raises(errors.InvalidParameterValue):
             sql.execute(f"SELECT profidb.enqueue({arguments})")
 

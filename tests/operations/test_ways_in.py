@@ -3,6 +3,7 @@
 import os
 import re
 import tempfile
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -122,6 +123,7 @@ def test_dump_and_restore_without_a_superuser(installed, empty_database, new_rol
 
 def test_dropping_the_extension_keeps_the_images(databases, extension):
     with connect(databases.create(migrated=False)) as admin:
+        admin.execute("SET row_security = off")  # as a dump does, which this session is not
         admin.execute("CREATE EXTENSION profidb CASCADE")
         load(admin)
         found = search(admin)
@@ -129,3 +131,19 @@ def test_dropping_the_extension_keeps_the_images(databases, extension):
         assert search(admin) == found
         admin.execute("CREATE EXTENSION profidb")
         assert search(admin) == found
+
+
+@pytest.mark.skipif(is_external(), reason="it creates a role with a fixed name")
+def test_the_server_images_script_gives_the_collection_to_an_ordinary_role(databases, extension):
+    url, script = databases.create(migrated=False), Path(__file__).parents[2] / "docker" / "init.sql"
+    run(
+        "psql",
+        "--no-psqlrc",
+        "--set=ON_ERROR_STOP=1",
+        f"--file={script}",
+        url,
+        env={"PROFIDB_PASSWORD": "it's"},
+    )
+    with connect(url_with(url, user="profidb_owner")) as owner:
+        assert value(owner, "SHOW is_superuser") == "off"
+        assert store(owner, "a", 0) == "added"
