@@ -25,7 +25,7 @@ _KINDS: dict[str, type[errors.ProfidbError]] = {
 
 def translate(error: psycopg.Error) -> errors.ProfidbError:
     state = error.sqlstate or ""
-    message = error.diag.message_primary or str(error).strip()
+    message = error.diag.message_primary or " ".join(str(error).split())
     if (state == "42P01" and f"profidb.{REVISION_TABLE}" in message) or state == "3F000":
         return errors.NotMigratedError("this database has no profidb schema: run `profidb migrate`")
     if not state and isinstance(error, psycopg.OperationalError):

@@ -120,7 +120,7 @@ def update_many(
         """,
         {"keys": keys, "texts": texts, "merge": bool(merge)},
     )
-    changed = dict(found)
+    changed: dict[str, bool] = dict(found)
     return {
         key: "missing" if key not in changed else "updated" if changed[key] else "unchanged" for key in keys
     }

@@ -42,30 +42,36 @@ def teach(
     The examples join the class's earlier ones, unless `replace`. Stored objects are relabelled in the
     same transaction; later images and queries get the class too. Labels that users supplied stay.
     """
-    if not isinstance(name, str) or not name.strip():
-        raise InvalidArgumentError("a class needs a name")
     if isinstance(examples, str | bytes | dict) or not isinstance(examples, Iterable):
         raise InvalidArgumentError("examples are a list of images, even if there is only one")
     features = yield from compute(_features, list(examples))
     if not features:
         raise InvalidArgumentError(f"teaching {name!r} needs at least one example")
-    return (yield from transaction(_change(session, name.strip(), features, keep_old=not replace)))
+    return (yield from transaction(_change(session, _checked(name), features, keep_old=not replace)))
 
 
 def forget(session: Session, name: str) -> Operation[int]:
     """Forget a taught class, relabel its objects, and return how many images that changed."""
-    return (yield from transaction(_change(session, name, [], keep_old=False)))
+    return (yield from transaction(_change(session, _checked(name), [], keep_old=False)))
+
+
+def _checked(name: str) -> str:
+    from profidb.vision.supplied import LONGEST_CLASS
+
+    if not (isinstance(name, str) and name.isprintable() and 0 < len(name.strip()) <= LONGEST_CLASS):
+        raise InvalidArgumentError(f"a class needs a name of 1 to {LONGEST_CLASS} printable characters")
+    return name.strip()
 
 
 def _features(examples: Iterable[Any]) -> list[list[float]]:
     from profidb.vision.classes import example_features
 
-    return [
-        example_features(
-            example if isinstance(example, dict) else read_and_describe(example, None, None, {})[1]
-        )
-        for example in examples
-    ]
+    features = []
+    for example in examples:
+        if not isinstance(example, dict):
+            _, example = read_and_describe(example, None, None, {})
+        features.append(example_features(example))
+    return features
 
 
 def _change(session: Session, name: str, features: list[list[float]], keep_old: bool) -> Operation[int]:

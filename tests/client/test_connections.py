@@ -69,6 +69,30 @@ def test_an_async_callers_transaction_stays_the_callers(database_url, sql, tmp_p
     asyncio.run(work())
 
 
+@pytest.mark.parametrize("own_connection", [True, False])
+def test_a_cancelled_search_leaves_the_client_usable(database_url, db, sql, own_connection):
+    db.add(marks.png(0), "a")
+    waiting = "SELECT FROM pg_locks WHERE relation = 'profidb.parts'::regclass AND NOT granted"
+
+    async def work():
+        async with (
+            await psycopg.AsyncConnection.connect(database_url) as connection,
+            profidb.connect_async(connection if own_connection else database_url) as client,
+        ):
+            await client.update("a", {"kept": True})
+            with sql.transaction():
+                sql.execute("LOCK profidb.parts")
+                search = asyncio.create_task(client.search(key="a"))
+                while not (search.done() or sql.execute(waiting).rowcount):
+                    await asyncio.sleep(0.01)
+                search.cancel()
+                with pytest.raises(asyncio.CancelledError):
+                    await search
+            return await client.get("a")
+
+    assert asyncio.run(work()).metadata == {"kept": True}
+
+
 def test_an_autocommit_connection_commits_only_outside_the_callers_transaction(sql):
     db = profidb.connect(sql)
     db.add(marks.png(0), "a")

@@ -100,6 +100,17 @@ def test_teaching_waits_for_an_image_that_is_being_added(db, database_url, sql):
     assert db.describe(key="uncommitted")["signature"]["heart"] == 2
 
 
+def test_a_role_that_sees_only_some_images_cannot_teach(sql):
+    with sql.transaction(force_rollback=True):
+        sql.execute("CREATE ROLE teacher; SELECT profidb.grant_writer('teacher'); SET ROLE teacher")
+        db = profidb.connect(sql)
+        db.add(hearts(), "a")
+        assert db.teach("heart", [HEART]) == 1
+        sql.execute("RESET ROLE; ALTER TABLE profidb.images ENABLE ROW LEVEL SECURITY; SET ROLE teacher")
+        with pytest.raises(profidb.PermissionDeniedError, match="row-level security"):
+            db.forget("heart")
+
+
 def test_examples_add_up_unless_replaced(db):
     arrow = marks.draw([("arrow", 0.5, 0.5, 0.4)])
     db.add(hearts(), "a")
@@ -120,7 +131,7 @@ def test_a_forgotten_name_stays_where_users_supplied_it(db):
 
 
 def test_bad_lessons_teach_nothing(db):
-    for name, examples in (("", [HEART]), ("heart", []), ("heart", "heart.png")):
+    for name, examples in (("", [HEART]), ("a\nb", [HEART]), ("heart", []), ("heart", "heart.png")):
         with pytest.raises(profidb.InvalidArgumentError):
             db.teach(name, examples)
     with pytest.raises(profidb.NoShapesError):
