@@ -77,7 +77,7 @@ class Dinov2:
     SIDE = 224
     DIMENSIONS = 384
     BATCH = 16
-    MEAN, DEVIATION = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
+    MEAN, DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
 
     def __init__(self, precision: str | None = None, threads: int | None = None) -> None:
         import torch

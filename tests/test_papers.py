@@ -1,7 +1,7 @@
-"""What van Leuken, Symonova and Veltkamp (2008) claim of layout spectra, checked on profidb's own.
+"""What the two papers claim, checked on profidb's own spectrum and search.
 
-The paper's pictures are redrawn from its text, and our graph differs from its graph, so the tables'
-orderings are checked and not their numbers.
+The figure and tables are those of van Leuken, Symonova and Veltkamp (2008). Their pictures are redrawn
+from the text, and our graph differs from theirs, so the tables' orderings are checked and not their numbers.
 """
 
 from itertools import combinations
@@ -196,3 +196,16 @@ def test_the_spectrum_ignores_order_where_sizes_tie():
 def test_the_spectrum_tells_random_marks_apart():
     table = distances([random_mark(seed)[0] for seed in range(30)])
     assert table[np.triu_indices(30, 1)].min() > DIFFERENT
+
+
+def test_jaworskas_threshold_admits_extra_objects_but_not_missing_ones(db):
+    for key, count in ("cottage", 2), ("terrace", 5):
+        windows = [{"class": "window", "box": [20 * n, 0, 20 * n + 10, 10]} for n in range(count)]
+        db.add(key=key, objects=windows)
+
+    def found(key, threshold):
+        return [match.key for match in db.search(key=key, threshold=threshold)]
+
+    assert found("cottage", 0) == ["terrace"]
+    assert found("terrace", 2) == []
+    assert found("terrace", 3) == ["cottage"]

@@ -80,7 +80,8 @@ class Letterer:
         return word.resize((round(word.width * self._rng.uniform(0.75, 1.15)), word.height))
 
     def trade(self, size: float, colour: Colour) -> Image.Image:
-        return self.line(self._rng.choice([str, str.upper])(self._rng.choice(TRADES)), size, colour)
+        capitals, trade = self._rng.choice([False, True]), self._rng.choice(TRADES)
+        return self.line(trade.upper() if capitals else trade, size, colour)
 
     def line(self, text: str, size: float, colour: Colour) -> Image.Image:
         font = self._pick(size)

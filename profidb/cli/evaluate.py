@@ -13,7 +13,7 @@ from profidb.evaluation.names import METHOD_NAMES
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf", ".jpg")
 
-_LABELLED = click.Path(exists=True, path_type=Path)
+_EXISTING = click.Path(exists=True, path_type=Path)
 # "\b" keeps click from rewrapping the list.
 _EPILOG = "\b\nMethods:\n" + "\n".join(f"  {name:20}{summary}" for name, summary in METHOD_NAMES.items())
 
@@ -25,11 +25,17 @@ def _methods(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...])
 
 
 @click.command("evaluate", epilog=_EPILOG)
-@click.argument("gallery", type=_LABELLED)
+@click.argument("gallery", type=_EXISTING)
 @click.option(
-    "--queries", type=_LABELLED, help="Separate queries, labelled likewise. Default: leave-one-out."
+    "--queries", type=_EXISTING, help="Separate queries, labelled likewise. Default: leave-one-out."
 )
 @click.option("--label", "column", metavar="COLUMN", help="The table's column of labels. Default: label.")
+@click.option(
+    "--images",
+    type=_EXISTING,
+    multiple=True,
+    help="A folder or zip archive that holds the table's files. Default: paths start at the table's folder.",
+)
 @click.option(
     "--method",
     "methods",
@@ -57,6 +63,7 @@ def command(
     gallery: Path,
     queries: Path | None,
     column: str | None,
+    images: tuple[Path, ...],
     methods: list[str],
     cutoffs: tuple[int, ...],
     plot: Path | None,
@@ -69,6 +76,8 @@ def command(
     columns file and label. Images with one label should find each other; those with none are distractors.
     Ties count against the method. Your database is not used.
     """
+    if (column or images) and gallery.is_dir() and (queries is None or queries.is_dir()):
+        raise click.UsageError(f"--label and --images are for a table, and {gallery} is a folder")
     if plot is not None and plot.suffix.lower() not in PLOT_SUFFIXES:
         raise click.BadParameter(
             f"the name must end in one of {', '.join(PLOT_SUFFIXES)}", param_hint="--plot"
@@ -84,19 +93,18 @@ def command(
         click.get_current_context().call_on_close(partial(signal.signal, ending, previous))
 
     evaluation = evaluate(
-        read_labelled(gallery, column),
-        None if queries is None else read_labelled(queries, column),
+        read_labelled(gallery, column, images),
+        None if queries is None else read_labelled(queries, column, images),
         methods=methods,
         cutoffs=cutoffs,
         workers=workers,
         progress=True,
     )
     for failure in evaluation.failed:
-        say(f"{failure.path}: {failure.reason} (counted as never found)")
+        say(f"{failure.path}: {failure.reason} (counted as a miss)")
     if left_out := evaluation.unanswerable:
-        say(
-            f"Not used as queries, since nothing has their label: {counted(len(left_out), 'image')}, such as {left_out[0]}"
-        )
+        which = f"{counted(len(left_out), 'image')}, such as {left_out[0]}"
+        say(f"Not used as queries, since no other gallery image has their label: {which}")
     if as_json:
         echo_json(evaluation.to_json())
     else:

@@ -39,7 +39,6 @@ class Corpus:
         """To a scratch database that holds the gallery, keyed by position. Only some methods need one."""
         url = self.resources.enter_context(scratch_database())
         connection = self.resources.enter_context(psycopg.connect(url, autocommit=True))
-        connection.execute("SET synchronous_commit = off")
         for position, document in enumerate(self.documents[: self.stored]):
             # Nothing reads the originals back, so one byte stands in for them.
             connection.execute(

@@ -4,6 +4,8 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import psycopg
+
 from profidb.database.embedded import Server
 
 
@@ -17,6 +19,10 @@ def scratch_database() -> Iterator[str]:
     with tempfile.TemporaryDirectory(prefix="profidb-scratch-") as home:
         server = Server(home)
         try:
-            yield server.start()
+            url = server.start()
+            with psycopg.connect(url, autocommit=True) as admin:
+                admin.execute("ALTER SYSTEM SET fsync = off")  # nothing here needs to survive a crash
+                admin.execute("SELECT pg_reload_conf()")
+            yield url
         finally:
             server.stop()

@@ -47,7 +47,7 @@ def weighted_laplacian(outlines: Sequence[Points]) -> Numbers:
 
 
 def hermitian(outlines: Sequence[Points]) -> Numbers:
-    """The phase is the signed angle at the barycentre. It cancels, leaving the weighted Laplacian's spectrum."""
+    """The phase is the signed angle at the barycentre. It cancels out of the spectrum."""
     centres = _centres(outlines)
     angles = np.angle(centres - centres.mean())
     return _eigenvalues(adjacency(outlines) * intersection_measure(outlines), angles - angles[:, None])
