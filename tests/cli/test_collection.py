@@ -64,8 +64,10 @@ def test_teach_list_and_forget(run, db):
     db.add("mark.png")
     assert "in 1 stored image." in run("teach", "heart", "heart.png").stdout
     assert "heart" in json.loads(run("describe", "mark.png", "--taught").stdout)["signature"]
+    db.enqueue("mark.png", "queued")
+    run("worker", "--once", "--workers", 1)
     listed = [line.split() for line in run("teach", "--list").stdout.splitlines()]
-    assert ["heart", "taught", "1", "1"] in listed
+    assert ["heart", "taught", "1", "2"] in listed
     run("teach", "--forget", "heart")
     assert "gone.png" in run("teach", "heart", "heart.png", "gone.png", code=1).stderr
     assert db.lessons() == {}
