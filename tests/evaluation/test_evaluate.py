@@ -115,6 +115,14 @@ def test_a_table_with_another_label_column_and_its_images_elsewhere(tmp_path):
     assert (report["gallery"], found["nn"]) == (2, 1)
 
 
+def test_a_file_on_several_rows_has_all_their_labels(tmp_path):
+    for count in (2, 3, 5):
+        save(tmp_path / f"{count}.png", discs(count))
+    (table := tmp_path / "labels.csv").write_text("file,label\n2.png,x\n2.png,y\n3.png,x\n5.png,y\n")
+    report, found = laplacian(table)
+    assert (report["gallery"], list(found["first_ranks"].values())) == (3, [1, 1, 2])
+
+
 def test_labelled_objects_without_pixels_may_have_several_labels(tmp_path):
     def record(key, count, labels):
         objects = [
