@@ -3,13 +3,14 @@
 import os
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from profidb.errors import InvalidArgumentError
 from profidb.files import Failed, Item, Skipped, Unmatched, read_manifest, walk
+from profidb.files.matching import join, local_path
 from profidb.files.rows import field_name
 
 LABEL_COLUMNS = ("label", "labels", "class", "category")  # in order of preference
@@ -70,7 +71,10 @@ def _table(path: Path, column: str | None, images: Sequence[Path]) -> Iterator[S
         others = f"; choose one of {', '.join(filled)} with --label" if filled else ""
         raise InvalidArgumentError(f"{path} has no labels in a column named {wanted[0]}{others}")
 
-    for entry in walk(images, manifest=path):
+    # A key for each row lets several rows label one file; `walk` would refuse them as contradictions.
+    keyed = [replace(row, key=row.where) if row.file else row for row in rows]
+    places = images or list(filter(os.path.isfile, (local_path(row, str(path.parent)) for row in rows)))
+    for entry in join(partial(walk, places), keyed, str(path)):
         if isinstance(entry, Unmatched):
             hint = "" if images else "; paths start at the table's folder, unless --images says where to look"
             raise InvalidArgumentError(f"{entry.path}: {entry.reason}{hint}")
