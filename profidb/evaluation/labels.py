@@ -73,7 +73,8 @@ def _table(path: Path, column: str | None, images: Sequence[Path]) -> Iterator[S
 
     # A key for each row lets several rows label one file; `walk` would refuse them as contradictions.
     keyed = [replace(row, key=row.where) if row.file else row for row in rows]
-    places = images or list(filter(os.path.isfile, (local_path(row, str(path.parent)) for row in rows)))
+    named = (Path(local_path(row, str(path.parent))) for row in rows)
+    places = images or [place for place in named if os.path.isfile(place)]
     for entry in join(partial(walk, places), keyed, str(path)):
         if isinstance(entry, Unmatched):
             hint = "" if images else "; paths start at the table's folder, unless --images says where to look"
