@@ -146,6 +146,26 @@ BEGIN ATOMIC
             OFFSET 0) AS t;
 END;
 
+-- Whether a sample of ids shows more than `most` eligible images. The golden ratio spreads it evenly
+-- without falling into step with the order of loading, and the same search takes the same way twice.
+CREATE FUNCTION profidb._plainly_more(scope profidb._scope, most bigint) RETURNS boolean
+LANGUAGE plpgsql STABLE PARALLEL SAFE
+AS $$
+DECLARE
+    tries      CONSTANT integer := 200;
+    convincing CONSTANT integer := 5;
+    first bigint := (SELECT id FROM profidb.images ORDER BY id LIMIT 1);
+    span  bigint := (SELECT id FROM profidb.images ORDER BY id DESC LIMIT 1) - first + 1;
+BEGIN
+    RETURN span > most AND (
+        SELECT count(*) >= convincing AND count(*) * span / tries > most
+        FROM generate_series(1, tries) AS n,
+            LATERAL (SELECT first + (span * (n * 618033989::bigint % 1000000000 / 1e9::float8))::bigint OFFSET 0)
+                AS sample (id),
+            profidb._admitted(sample.id, scope));
+END;
+$$;
+
 -- The eligible images, or NULL as soon as there seem to be more than `most`.
 CREATE FUNCTION profidb._eligible(scope profidb._scope, most bigint) RETURNS bigint[]
 LANGUAGE plpgsql STABLE PARALLEL SAFE
@@ -154,7 +174,9 @@ DECLARE
     rarest profidb._condition;
     ids    bigint[];
 BEGIN
-    IF scope.conditions IS NOT NULL THEN
+    IF most IS NOT NULL AND scope.narrowed AND profidb._plainly_more(scope, most) THEN
+        RETURN NULL;
+    ELSIF scope.conditions IS NOT NULL THEN
         SELECT c.* INTO rarest
         FROM unnest(scope.conditions) AS c
         WHERE NOT c.or_absent
