@@ -1,5 +1,6 @@
 """`profidb demo`."""
 
+import signal
 from pathlib import Path
 
 import click
@@ -23,16 +24,24 @@ def command(ctx: click.Context, draw: Path | None, serving: bool, port: int) -> 
     The demo has a server of its own, in demo/ under PROFIDB_HOME, and starts afresh each time.
     It never touches your collection, whatever PROFIDB_URL says.
     """
+    from filelock import FileLock, Timeout
+
     from profidb.database.embedded import Server, default_home
 
     server = Server(default_home() / "demo")
     server.home.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if not server.running():
-        ctx.call_on_close(server.stop)
+    turn = FileLock(server.home.with_suffix(".lock"))
+    try:
+        ctx.with_resource(turn.acquire(blocking=False))
+    except Timeout:
+        say("Waiting for another `profidb demo` to end.")
+        ctx.with_resource(turn.acquire())
+    ctx.call_on_close(server.stop)
     say(f"Database: the demo's own, in {server.home}")
     url = server.create_database("demo", replace=True)
     _show(url, draw or PICTURE)
     if serving:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the database is stopped too
         with serve.command.make_context("serve", ["--db", url, "--port", str(port)], ctx) as served:
             serve.command.invoke(served)
     else:

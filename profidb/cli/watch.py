@@ -96,7 +96,7 @@ def list_watches(as_json: bool, url: str | None) -> None:
 @json_option
 @db_option
 def hits(name: str | None, report: Path | None, as_json: bool, url: str | None) -> None:
-    """List the hits that are not acknowledged, of all watches or of the one called NAME."""
+    """List unacknowledged hits. With NAME, only those of that watch."""
     with open_database(url) as db:
         found: dict[str, list[Hit]] = defaultdict(list)
         for hit in db.hits(name):
@@ -121,7 +121,7 @@ def hits(name: str | None, report: Path | None, as_json: bool, url: str | None) 
 @click.option("--image-id", type=int, help="From hits --json: fail if the image has been replaced since.")
 @db_option
 def ack(name: str, keys: tuple[str, ...], image_id: int | None, url: str | None) -> None:
-    """Acknowledge hits of the watch NAME, so that they are no longer listed."""
+    """Acknowledge hits of the watch NAME. They are no longer listed."""
     if image_id is not None and len(keys) > 1:
         raise click.UsageError("--image-id goes with one KEY")
     done = 0

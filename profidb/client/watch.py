@@ -136,8 +136,9 @@ def acknowledge(
     since, the result is False and the replacement stays listed.
     """
     if isinstance(hit, Hit):
-        hit, key, image_id = hit.watch, hit.key, hit.image_id
-    parameters = [checked_key(hit), checked_key(key), image_id]
+        parameters: list[Any] = [hit.watch, hit.key, hit.image_id]
+    else:
+        parameters = [checked_key(hit), checked_key(key), image_id]
     return (yield from value("SELECT profidb.acknowledge(%s, %s, %s::bigint)", parameters))
 
 

@@ -26,7 +26,7 @@ MOST_STRETCH = 2.2
 # How much better a fit must be to be preferred to a plainer one.
 TURN_COST, HALF_TURN_COST, MIRROR_COST, STRETCH_COST = 0.25, 0.2, 0.35, 1.0
 
-ANGLES = np.arange(0, 360, 5)
+ANGLES = range(0, 360, 5)
 OUTLINE_POINTS, PROBE_STEP, ROUNDS = 1200, 6, 14
 LAYOUT_OBJECTS, ANCHOR_PAIRS = 16, 12
 
@@ -106,7 +106,7 @@ def _promising(misfits: Array) -> list[int]:
 def _nearest(a: _Group, b: _Group, matrix: Array) -> tuple[Array, Array, Array]:
     """Points of a, points of b and their gaps: each side's probes with their nearest on the other side."""
     forth, on_b = b.tree.query(moved(a.probes, matrix))
-    back, on_a = a.tree.query(moved(b.probes, np.linalg.inv(matrix)))
+    back, on_a = a.tree.query(moved(b.probes, np.linalg.inv(matrix).astype(float)))
     return (
         np.vstack([a.probes, a.points[on_a]]),
         np.vstack([b.points[on_b], b.probes]),

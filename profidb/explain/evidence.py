@@ -40,7 +40,8 @@ def grounds(evidence: Evidence) -> str:
     query, match, by = evidence["query"], evidence["match"], GROUNDS[evidence["by"]]
     if query["kind"] == match["kind"] == "whole":
         return f"The whole marks match by {by}."
-    return f"{part_name(query).capitalize()} in the query matches {part_name(match)} in the match, by {by}."
+    subject = "the whole query" if query["kind"] == "whole" else f"{part_name(query)} in the query"
+    return f"{subject.capitalize()} matches {part_name(match)}, by {by}."
 
 
 def gave(evidence: Evidence) -> list[dict[str, Any]]:

@@ -7,6 +7,8 @@ from dataclasses import asdict, dataclass
 from html import escape
 from typing import TYPE_CHECKING, Any
 
+import shapely
+
 from profidb.explain import outlines
 from profidb.explain.alignment import align
 from profidb.explain.correspondence import Pair, colour, correspond
@@ -124,7 +126,7 @@ class Explanation:
 
 def explain(query: Mark, match: Mark, score: float, evidence: Evidence) -> Explanation:
     """Explain the `score` and `evidence` that SQL gave for two marks."""
-    a, b = outlines.regions_of(query.description), outlines.regions_of(match.description)
+    a, b = _regions(query, evidence["query"]), _regions(match, evidence["match"])
     a_part, b_part = query.part(evidence["query"]), match.part(evidence["match"])
     transform = align(a[a_part], b[b_part])
     found = correspond(outlines.moved_regions(a, transform.matrix), b, a_part, b_part)
@@ -137,6 +139,18 @@ def explain(query: Mark, match: Mark, score: float, evidence: Evidence) -> Expla
     in_match = relations(b[[pair.match for pair in pairs[:MOST_RELATED]]])
     both = [Relation(numbers, name, in_match[numbers]) for numbers, name in in_query.items()]
     return Explanation(query, match, score, evidence, transform, pairs, both)
+
+
+def _regions(mark: Mark, matched: Evidence) -> outlines.Regions:
+    """Objects, the matched ones cut to the part's box, since a device and a word may be one object."""
+    regions = outlines.regions_of(mark.description)
+    if matched["part"]:
+        box = shapely.box(*matched["box"])
+        for number in mark.part(matched):
+            kept = regions[number].intersection(box).buffer(0)  # the buffer drops stray lines and points
+            if not kept.is_empty:
+                regions[number] = kept
+    return regions
 
 
 def _section(title: str, lines: list[str]) -> Iterator[str]:

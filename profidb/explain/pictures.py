@@ -99,4 +99,4 @@ def _overlaid(
 
 
 def _largest_first(regions: outlines.Regions, numbers: list[int]) -> list[int]:
-    return sorted(set(numbers), key=lambda number: -regions[number].area)
+    return sorted(set(numbers), key=lambda number: -shapely.area(regions[number]))

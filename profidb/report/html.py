@@ -17,7 +17,10 @@ from profidb.report.results import Results, SourceOf, as_text, encodable
 
 REPORT_SIDE = 320  # about 200 dots an inch in print
 NOTEBOOK_SIDE = 200
+INSET_SIDE = 100  # the query again, beside a match
 NOTEBOOK_MATCHES = 24
+
+SETTINGS = {"k": "matches asked for", "exact": "exact scan"}  # for readers who do not know the options
 
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader("profidb.report"),
@@ -47,9 +50,10 @@ def html_report(
         title=title,
         made=datetime.now().astimezone(),
         version=version("profidb"),
-        settings={name: value for name, value in settings.items() if value is not None},
+        settings={SETTINGS.get(name, name): value for name, value in settings.items() if value is not None},
         results=results,
         picture=partial(_thumbnail, side=REPORT_SIDE),
+        inset=partial(_thumbnail, side=INSET_SIDE),
         stored_picture=cache(lambda key: _stored(source_of, key, REPORT_SIDE)),
     )
     return encodable(page)

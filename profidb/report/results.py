@@ -33,6 +33,8 @@ def as_text(value: Any) -> str:
         return value
     if isinstance(value, list | tuple):
         return ", ".join(map(as_text, value))
+    if isinstance(value, dict):
+        return "; ".join(f"{name}: {as_text(entry)}" for name, entry in value.items())
     return json.dumps(value, ensure_ascii=False, default=str)
 
 

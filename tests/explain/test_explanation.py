@@ -65,6 +65,17 @@ def test_corresponding_objects_have_one_colour_in_every_panel():
     assert all(has_colour(panel, colour) for panel in panels(explanation, 300) for colour in colours)
 
 
+def test_a_device_is_aligned_without_the_word_that_touches_it():
+    flag = [[0, 0], [100, 30], [20, 60], [20, 100], [0, 100]]
+    bare = describe_objects([{"class": "other", "outline": flag}])
+    joined = describe_objects([{"class": "other", "outline": [*flag[:4], [400, 101], [400, 160], [0, 160]]}])
+    joined["parts"][1:] = [joined["parts"][0]]
+    device = {"part": 1, "kind": "device", "box": [0, 0, 100, 100], "size": [400, 160]}
+    explanation = explain(Mark("a", bare), Mark("b", joined), 0.8, EVIDENCE | {"match": device})
+    assert str(explanation.transform) == "upright, at 100% of the size"
+    assert explanation.pairs[0].overlap > 0.95
+
+
 def test_names_stay_text_in_a_notebook():
     hostile = '"><script>\udcff\n' + "x" * 3000
     html = explain(house(hostile), house("b", roof="<b>"), 0.8, EVIDENCE)._repr_html_()

@@ -1,6 +1,8 @@
 """Watches in SQL. Copies of the watched mark are the hits, so nothing here depends on tuned scores."""
 
 import json
+import re
+from pathlib import Path
 
 import psycopg
 import pytest
@@ -247,3 +249,16 @@ def test_row_level_security_hides_other_tenants_watches_and_images(sql, login): 
         watch(b, replace=True)
     with pytest.raises(psycopg.Error, match="b new"):
         a.execute("SELECT profidb.watch('theft', 'b new')")
+
+
+def test_tenants_that_share_a_role_are_kept_apart_as_the_manual_says(sql, login):  # noqa: F811
+    manual = (Path(__file__).parents[2] / "docs" / "watch.md").read_text(encoding="utf-8")
+    sql.execute(re.search(r"ALTER TABLE profidb.watches[^`]*", manual)[0])
+    application = login("writer")
+    application.execute("SET app.tenant = 'a'")
+    watch(application)
+    store(sql, "copy", OURS)
+    assert hits(application) == ["copy"]
+    application.execute("SET app.tenant = 'b'")
+    assert hits(application) == []
+    assert value(application, "SELECT count(*) FROM profidb.watch_descriptions") == 0
