@@ -1,18 +1,15 @@
 """Results as HTML: a self-contained report, and a fragment for notebooks."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from datetime import datetime
-from functools import cache, partial
 from importlib.metadata import version
 from typing import Any
 
 import jinja2
 
-from profidb.errors import ImageError, UnknownKeyError
 from profidb.explain import evidence
-from profidb.explain.drawing import Drawable, data_uri, thumbnail
 from profidb.models import Match
+from profidb.report.figures import Figure, figure_of, figure_of_match
 from profidb.report.results import Results, SourceOf, as_text, encodable
 
 REPORT_SIDE = 320  # about 200 dots an inch in print
@@ -32,13 +29,6 @@ _templates = jinja2.Environment(
 _templates.filters |= {"text": as_text, "grounds": evidence.grounds, "gave": evidence.gave}
 
 
-@dataclass(frozen=True)
-class Thumbnail:
-    uri: str
-    width: int
-    height: int
-
-
 def html_report(
     results: Sequence[Results],
     source_of: SourceOf,
@@ -52,31 +42,31 @@ def html_report(
         version=version("profidb"),
         settings={SETTINGS.get(name, name): value for name, value in settings.items() if value is not None},
         results=results,
-        picture=partial(_thumbnail, side=REPORT_SIDE),
-        inset=partial(_thumbnail, side=INSET_SIDE),
-        stored_picture=cache(lambda key: _stored(source_of, key, REPORT_SIDE)),
+        query_figure=_query_figure,
+        insets_of=lambda result: _insets(result, cropped=settings.get("crop") is not None),
+        match_figure=lambda match: figure_of_match(source_of, match, REPORT_SIDE),
     )
     return encodable(page)
 
 
 def notebook_html(matches: Sequence[Match], source_of: SourceOf) -> str:
     """The first matches as pictures. Its styles are inline, since notebooks share one page between cells."""
-    shown = [(match, _stored(source_of, match.key, NOTEBOOK_SIDE)) for match in matches[:NOTEBOOK_MATCHES]]
+    shown = [
+        (match, figure_of_match(source_of, match, NOTEBOOK_SIDE)) for match in matches[:NOTEBOOK_MATCHES]
+    ]
     return _templates.get_template("notebook.html").render(shown=shown, total=len(matches))
 
 
-def _stored(source_of: SourceOf, key: str, side: int) -> Thumbnail | None:
-    try:
-        return _thumbnail(source_of(key), side)
-    except UnknownKeyError:
-        return None  # removed since the search
+def _query_figure(result: Results) -> Figure | None:
+    whole = (match.evidence["query"] for match in result.matches if not match.evidence["query"]["part"])
+    return figure_of(result.source, REPORT_SIDE, next(whole, None))
 
 
-def _thumbnail(source: Drawable | None, side: int) -> Thumbnail | None:
-    if not source:
-        return None
-    try:
-        image = thumbnail(source, side)
-    except ImageError:
-        return None  # the page says so; the match itself must still be reported
-    return Thumbnail(data_uri(image), *image.size)
+def _insets(result: Results, cropped: bool) -> dict[int, Figure | None]:
+    """The query again, for each of its parts that matched, where a frame on it says something."""
+    parts = {match.evidence["query"]["part"]: match.evidence["query"] for match in result.matches}
+    return {
+        part: figure_of(result.source, INSET_SIDE, matched)
+        for part, matched in parts.items()
+        if part or cropped
+    }

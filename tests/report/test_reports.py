@@ -54,6 +54,21 @@ def test_a_report_is_dated_and_shows_settings_ranks_metadata_and_the_region():
     assert "left: 10.0%; top: 10.0%; right: 50.0%; bottom: 20.0%" in region
 
 
+def test_a_small_mark_on_a_big_page_is_shown_close_up():
+    page = Image.new("L", (1400, 2000), "white")
+    page.paste(0, (1100, 200, 1260, 360))
+    found = match("scan")
+    found.evidence["match"] |= {
+        "part": 0,
+        "kind": "whole",
+        "box": [1100, 200, 1260, 360],
+        "size": [1400, 2000],
+    }
+    [uri] = Page(html_report([Results("q", None, [found])], lambda key: marks.encode(page), {})).all("src")
+    shown = Image.open(io.BytesIO(base64.b64decode(uri.partition(",")[2]))).convert("L")
+    assert sum(shown.histogram()[:128]) / (shown.width * shown.height) == pytest.approx(0.64, abs=0.05)
+
+
 def test_users_text_stays_text_and_pictures_are_fresh_rasters():
     matches = [match(HOSTILE, **{HOSTILE: [HOSTILE]})]
     results = [Results(HOSTILE, SVG, matches, note=HOSTILE), Results("bad", None, [], error=HOSTILE)]
