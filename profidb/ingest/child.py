@@ -23,13 +23,17 @@ T = TypeVar("T")
 TIME_LIMIT = 60.0  # seconds
 MEMORY_LIMIT = 6 << 30  # bytes
 
-_THREAD_SETTINGS = (
-    "OMP_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "VECLIB_MAXIMUM_THREADS",
-    "OPENCV_FOR_THREADS_NUM",
-)
+_ENVIRONMENT = {
+    # One thread each, since there is a process for every core.
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "VECLIB_MAXIMUM_THREADS": "1",
+    "OPENCV_FOR_THREADS_NUM": "1",
+    # glibc would give pixel buffers back after each image and fault them in again: 7% on large JPEGs.
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
+}
 
 
 class CrashError(ImageError):
@@ -45,9 +49,7 @@ class Child:
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-c", f"from {__name__} import serve; serve({theirs.fileno()})"],
-                env=os.environ
-                | dict.fromkeys(_THREAD_SETTINGS, "1")
-                | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+                env=os.environ | _ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],

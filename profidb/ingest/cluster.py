@@ -3,10 +3,12 @@
 import functools
 from collections.abc import Callable
 
+import dask
 import distributed
+from distributed.comm import get_address_host_port
 
 from profidb.description import EXTRACTOR_VERSION
-from profidb.errors import ExtractorError
+from profidb.errors import ExtractorError, InvalidArgumentError
 from profidb.ingest.extraction import Job
 from profidb.ingest.pool import Extractor, Outcome, Pool, outcome_of
 
@@ -20,8 +22,12 @@ class Cluster(Extractor):
     def __init__(self, address: str) -> None:
         self._address = address
         try:
+            get_address_host_port(address)  # a client that fails on this takes 20 seconds to go away
+        except ValueError as error:
+            raise InvalidArgumentError(f"a scheduler's address looks like tcp://host:8786: {error}") from None
+        try:
             self._client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError) as error:
+        except OSError as error:
             raise ExtractorError(f"cannot reach a Dask scheduler at {address}: {error}") from error
         try:
             self._check_workers()
@@ -50,7 +56,9 @@ class Cluster(Extractor):
         # A partial is opaque to Dask, which would otherwise walk through every job in search of futures.
         task = functools.partial(_extract_chunk, EXTRACTOR_VERSION, jobs)
         try:
-            return functools.partial(self._wait, self._client.submit(task, pure=False))
+            # Dask warns of large tasks, but bytes that the scheduler holds outlive a lost worker.
+            with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1GB"}):
+                return functools.partial(self._wait, self._client.submit(task, pure=False))
         except distributed.client.ClosedClientError as error:
             raise self._failure(error) from error
 

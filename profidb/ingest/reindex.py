@@ -13,7 +13,7 @@ from profidb.ingest.link import Database, Row, Transaction
 from profidb.ingest.pool import Extractor, open_extractor
 from profidb.ingest.progress import phase, progress_bar
 from profidb.ingest.reports import ReindexReport
-from profidb.ingest.writing import BATCH_IMAGES, BATCH_SECONDS, Classes, Taught, without_timeout
+from profidb.ingest.writing import BATCH_IMAGES, BATCH_SECONDS, Classes, Taught, finish_load, without_timeout
 
 
 def reindex(
@@ -37,6 +37,8 @@ def reindex(
             work.run(progress)
         if not work.report.failed:
             work.describe_watches()  # any that were registered during the switch
+    if work.report.switched and database.owned:
+        finish_load(database, abandoned_only=True)  # the tables' statistics are those of the old rows
     return work.report
 
 

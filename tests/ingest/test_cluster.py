@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from profidb.errors import ExtractorError
+from profidb.errors import ExtractorError, InvalidArgumentError
+from profidb.ingest.pool import open_extractor
 from tests import marks
 from tests.ingest.support import counts, reasons, until, whole_keys
 
@@ -44,3 +45,9 @@ def test_a_cluster_loads_everything_though_a_worker_is_killed(db, sql, traps, st
     monkeypatch.setattr("profidb.ingest.cluster.EXTRACTOR_VERSION", 0)
     with pytest.raises(ExtractorError, match="and the client 0"):
         db.add_many(paths, scheduler=address)
+
+
+@pytest.mark.parametrize("address", ["", "nonsense", "tpc://127.0.0.1:1"])
+def test_a_malformed_address_is_a_usage_error(address):
+    with pytest.raises(InvalidArgumentError, match="tcp://host:8786"):
+        open_extractor(None, address)

@@ -74,6 +74,7 @@ def test_an_original_that_no_longer_decodes_holds_the_switch_and_a_rerun_resumes
     assert len(column(sql, "SELECT key FROM profidb.search('odd')")) == 3
 
     with profidb.connect(database_url) as upgraded:
+        assert upgraded.original("odd") == b"read by an earlier release"
         upgraded.remove("odd")
         assert upgraded.reindex().switched
     assert traps.decoded() == 4
@@ -104,3 +105,14 @@ def test_an_older_client_does_not_go_back_by_accident(db, sql):
     with pytest.raises(VersionMismatchError, match="upgrade profidb"):
         db.reindex()
     assert db.reindex(force=True).version == EXTRACTOR_VERSION
+
+
+def test_a_class_taught_between_two_runs_is_not_lost(db, sql):
+    heart = marks.draw([("heart", 0.5, 0.5, 0.4)])
+    db.add(heart, key="heart")
+    db.add(b"read by an earlier release", key="odd", description=db.describe(marks.png(9)))
+    assert list(db.reindex(force=True, workers=1).failed) == ["odd"]
+    db.remove("odd")
+    db.teach("heart", [heart])
+    assert db.reindex(force=True, workers=1).switched
+    assert column(sql, "SELECT class FROM profidb.objects") == ["heart"]
