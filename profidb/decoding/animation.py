@@ -51,7 +51,7 @@ def distinct_frames(image: Any) -> list[int]:
 
 def _thumbnail(image: Any) -> NDArray[np.int16]:
     """(pixels, 4), with alpha."""
-    pixels, _ = Bitmap(image.size, lambda _: image).render((0, 0, *image.size), 4 * _THUMBNAIL)
+    pixels, _ = Bitmap(image.size, lambda _: image).render((0, 0, image.width, image.height), 4 * _THUMBNAIL)
     if pixels.shape[2] == 3:
         pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)
     small = cv2.resize(pixels, (_THUMBNAIL, _THUMBNAIL), interpolation=cv2.INTER_AREA)

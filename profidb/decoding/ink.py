@@ -9,6 +9,7 @@ _EDGE = 12  # levels between neighbouring pixels; a one-pixel line reduced 18 ti
 _NOISE = 3  # times the page's median edge strength
 _MAX_EDGE = 48  # on a page that is all texture, the median is no measure of noise
 _DUST_PIXELS = 4  # the edge around a speck of two pixels
+_DUST_SPECKS = 1000  # more are a pattern
 _SPECK_SIDE = 0.02  # of the page: 6 mm of A4
 _SPECK_MASS = 0.1  # of the strongest shape's edges
 _SHADOW_WIDTH = 0.05  # of the page: the dark strip that a scanner leaves along a side
@@ -29,12 +30,12 @@ def ink_box(pixels: Pixels, dusty: bool = True) -> tuple[int, int, int, int] | N
 
     left, top, width, height = np.array([cv2.boundingRect(contour) for contour in contours]).T
     right, bottom, extent = left + width, top + height, np.maximum(width, height)
-    if dusty and extent.max() <= _DUST_PIXELS:
+    if dusty and extent.max() <= _DUST_PIXELS and len(contours) <= _DUST_SPECKS:
         return None
     band = _SHADOW_WIDTH * min(rows, columns)
     shadow = (height > rows / 2) & ((right < band) | (left > columns - band))
     shadow |= (width > columns / 2) & ((bottom < band) | (top > rows - band))
-    total = cv2.integral(strength & edges)
+    total = cv2.integral(cv2.bitwise_and(strength, edges))
     mass = total[bottom, right] - total[top, right] - total[bottom, left] + total[top, left]
     keep = np.ones(len(contours), bool)
     if not shadow.all():

@@ -13,7 +13,7 @@ MAX_SVG_DEPTH = 200
 MAX_SVG_ELEMENTS = 200_000  # counting each as often as references draw it
 
 FREE_EXPANSION = 2**30  # bytes that any archive may unpack to
-MAX_EXPANSION = 2000  # times its size, beyond that; blank uncompressed scans deflate about 1000 times
+MAX_EXPANSION = 200  # times its size, beyond that
 MAX_ARCHIVE_DEPTH = 3
 
 TOO_LARGE = f"the file is larger than the limit of {MAX_BYTES // 2**20} MiB"

@@ -12,15 +12,17 @@ from profidb.decoding import raster
 from profidb.decoding.formats import identify, why_unreadable
 from profidb.decoding.ink import ink_box
 from profidb.decoding.limits import MAX_BYTES, MAX_PIXELS, TOO_LARGE
-from profidb.decoding.paper import flatten
+from profidb.decoding.paper import WHITE, flatten
 from profidb.decoding.sheet import Sheet, fit
 from profidb.description import Box
 from profidb.errors import ImageError, InvalidArgumentError, NoShapesError, ProfidbError
 from profidb.picture import Page, Picture
 
 MAX_SIDE = 768
-_VECTOR_SIDE = 512  # drawing time goes with the area
-_ENOUGH = 320  # pixels across the ink, from which a closer look is not worth decoding again
+_SVG_AREA = 352 * 352  # drawing time goes with it, and extraction works on less
+_ENOUGH_AREA = 256 * 256  # pixels of ink and margin, from which a closer look is not worth decoding again
+_ENOUGH_SHARE = 0.7  # of the view's longer side, likewise
+_RIM = 3
 _LOOKS = 3  # a hairline mark on a huge canvas is placed only roughly by the first
 
 
@@ -54,7 +56,7 @@ def preview(data: bytes, side: int) -> Image.Image:
         for sheet, _ in sheets:
             # A bitmap is reduced by a whole factor, which may give as little as half of what is asked.
             pixels, _ = sheet.render((0, 0, sheet.width, sheet.height), side if sheet.vector else 2 * side)
-            image = Image.fromarray(flatten(pixels))
+            image = Image.fromarray(flatten(pixels)[0])
             image.thumbnail((side, side))
             drawn.append((image, sheet.width, height, height + sheet.height))
             width, height, vector = max(width, sheet.width), height + sheet.height, sheet.vector
@@ -124,20 +126,32 @@ def _distinct(data: bytes, name: str) -> Generator[tuple[Sheet, Page | None], No
         raise NoShapesError
 
 
+def _side(sheet: Sheet, box: Box) -> int:
+    """Telling a mark from dust takes all the pixels there may be; a clean drawing needs fewer."""
+    short, long = sorted((box[2] - box[0], box[3] - box[1]))
+    return MAX_SIDE if sheet.dusty else min(MAX_SIDE, round(math.sqrt(_SVG_AREA * long / short)))
+
+
 def _look(sheet: Sheet, box: Box) -> Page:
     """A small box as it is; a big one trimmed to its ink, looking closer while that gains detail."""
     for _ in range(_LOOKS):
-        pixels, box = sheet.render(box, _VECTOR_SIDE if sheet.vector else MAX_SIDE)
-        pixels = flatten(pixels)
+        pixels, box = sheet.render(box, _side(sheet, box))
+        pixels, paper = flatten(pixels)
         across, down = (box[2] - box[0]) / pixels.shape[1], (box[3] - box[1]) / pixels.shape[0]
         if not sheet.vector and max(box[2] - box[0], box[3] - box[1]) <= MAX_SIDE:
             break
         ink = ink_box(pixels, dusty=sheet.dusty)
         if ink is None:
-            return Page(cv2.medianBlur(pixels, 5), box)  # without its dust, so that it counts as blank
+            pixels = cv2.medianBlur(pixels, 5)  # without its dust, so that it counts as blank
+            break
         left, top, right, bottom = ink
         box = (box[0] + left * across, box[1] + top * down, box[0] + right * across, box[1] + bottom * down)
+        view = max(pixels.shape)
         pixels = np.ascontiguousarray(pixels[top:bottom, left:right])
-        if max(pixels.shape) >= _ENOUGH:
+        if (right - left) * (bottom - top) >= _ENOUGH_AREA or max(pixels.shape) >= _ENOUGH_SHARE * view:
             break
+    if paper != WHITE:
+        # Around a mark cut tight, the few corners of a paper that we chose would be taken for shapes.
+        pixels = cv2.copyMakeBorder(pixels, _RIM, _RIM, _RIM, _RIM, cv2.BORDER_CONSTANT, value=paper)
+        box = (box[0] - _RIM * across, box[1] - _RIM * down, box[2] + _RIM * across, box[3] + _RIM * down)
     return Page(pixels, box)

@@ -1,7 +1,7 @@
 """Choosing what shows through a transparent image.
 
 White, as in print, unless white would erase some of the mark. White details enclosed by darker ink are not
-erased, and nor are a matte's pale fringe and a white rectangle that the mark stands on.
+erased, and nor are a matte's pale fringe and a white card that the mark stands on.
 """
 
 import cv2
@@ -15,7 +15,7 @@ WHITE = (255, 255, 255)
 # In order of preference. A mark's edge would need white, black, grey and blue to reach the last.
 _OTHER_PAPERS = ((0, 0, 0), (128, 128, 128), (64, 96, 192), (64, 160, 96))
 
-_VISIBLE = 32  # levels of some channel by which ink must differ from white; #e0e0e0 does not
+_VISIBLE = 24  # levels of some channel by which ink must differ from white; a little over what vision sees
 _CLEAR = 72  # the same for other papers, where there is a choice
 _FAINT = 24  # alpha of a hairline after reduction
 _FRINGE = np.ones((5, 5), np.uint8)  # pale pixels within two of visible ink belong to its edge
@@ -23,35 +23,35 @@ _LOST_EDGE = 0.12  # share of the outline; a white stripe across a disc loses le
 _LOST_AREA = (
     0.004  # share of the mark in wholly white shapes; below it they are crumbs of a removed background
 )
-_RECTANGLE = 0.97  # share of its box that a rectangle fills
+_RECTANGLE = 0.92  # share of its box that a card fills, even with an app icon's round corners
 
 
-def flatten(pixels: Pixels) -> Pixels:
-    """Opaque RGB on the paper that suits the mark."""
+def flatten(pixels: Pixels) -> tuple[Pixels, Colour]:
+    """Opaque RGB on the paper that suits the mark, and that paper."""
     if pixels.shape[2] == 3:
-        return pixels
+        return pixels, WHITE
     alpha = cv2.extractChannel(pixels, 3)
     colours = cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB)
     least, most, _, _ = cv2.minMaxLoc(alpha)
     if least == 255:
-        return colours
+        return colours, WHITE
     clear = cv2.cvtColor(cv2.bitwise_not(alpha), cv2.COLOR_GRAY2RGB)
     on_white = cv2.add(colours, clear)
     if not _white_erases(on_white, alpha, most):
-        return on_white
+        return on_white, WHITE
     paper = _contrasting_paper(pixels[_edge(_at_least(alpha, most / 2)) > 0])
-    return cv2.add(colours, cv2.multiply(clear, (*paper, 0), scale=1 / 255))
+    return cv2.add(colours, cv2.multiply(clear, (*paper, 0), scale=1 / 255)), paper
 
 
 def _white_erases(on_white: Pixels, alpha: Pixels, most: float) -> bool:
     red, green, blue = cv2.split(on_white)
     contrast = cv2.bitwise_not(cv2.min(cv2.min(red, green), blue))
     body = _at_least(alpha, min(_FAINT, most / 2))
-    pale = cv2.compare(cv2.multiply(contrast, 255 / _VISIBLE), alpha, cv2.CMP_LT) & body
+    pale = body & cv2.compare(cv2.convertScaleAbs(contrast, alpha=255 / _VISIBLE), alpha, cv2.CMP_LT)
     if not cv2.countNonZero(pale):
         return False
     ink = body & ~pale
-    lost = pale & ~cv2.dilate(ink, _FRINGE)
+    lost = pale & cv2.bitwise_not(cv2.dilate(ink, _FRINGE))
     if not cv2.countNonZero(lost & _edge(body)):
         return False
 
@@ -80,4 +80,4 @@ def _at_least(values: Pixels, level: float) -> Pixels:
 
 
 def _edge(mask: Pixels) -> Pixels:
-    return mask & ~cv2.erode(mask, None)
+    return cv2.subtract(mask, cv2.erode(mask, np.ones((3, 3), np.uint8)))

@@ -1,9 +1,8 @@
 """What each format's reader gives: pages that can draw any part of themselves."""
 
 import math
-from typing import Protocol
+from typing import Any, Protocol
 
-import numpy as np
 from numpy.typing import NDArray
 
 from profidb.decoding.limits import MAX_PAGES, MAX_PIXELS
@@ -12,7 +11,7 @@ from profidb.errors import ImageError
 
 # (rows, columns, 3) RGB, or (rows, columns, 4) with the colours multiplied by alpha, which wipes out
 # whatever an editor left under transparent pixels.
-Pixels = NDArray[np.uint8]
+Pixels = NDArray[Any]  # of bytes, but OpenCV's annotations do not say so
 
 # A drawing keeps its own units as pixels unless they are too coarse or too fine to be useful.
 _USEFUL_SIDES = (64, 20_000)

@@ -14,6 +14,7 @@ import resvg_py
 from PIL import Image, PngImagePlugin
 
 from profidb.decoding import svg_tree
+from profidb.decoding.limits import MAX_PIXELS
 from profidb.decoding.sheet import Pixels, drawing_size, fit
 from profidb.description import Box
 from profidb.errors import ImageError
@@ -41,9 +42,11 @@ class Svg:
 
         size = _declared_size(root)
         width, height = size or _VIEWPORT
-        root.attrib.update(x="0", y="0", width=str(width), height=str(height))
-        if size is None:
-            root.set("overflow", "visible")
+        view = _view(root)
+        self._zoom = width / view[0] if view else 1.0  # pixels for each of the drawing's units
+        # The frame that it is drawn in clips it; clipping twice would double the time.
+        root.attrib.update(x="0", y="0", width=str(width), height=str(height), overflow="visible")
+        self._tiles = [_tile(element) for element in root.iter() if svg_tree.local(element.tag) == "pattern"]
         self._markup = tostring(root, "unicode")
         self._canvas = (0.0, 0.0, *size) if size else self._find_canvas()
         left, top, right, bottom = self._canvas
@@ -53,14 +56,24 @@ class Svg:
         left, top, right, bottom = self._canvas
         across, down = (right - left) / self.width, (bottom - top) / self.height
         region = (left + box[0] * across, top + box[1] * down, left + box[2] * across, top + box[3] * down)
-        return np.array(_draw(self._markup, region, fit(box, side), self._fonts).convert("RGBa")), box
+        return np.array(self._draw(region, fit(box, side)).convert("RGBa")), box
+
+    def _draw(self, region: Box, size: tuple[int, int]) -> Image.Image:
+        # resvg draws a pattern's whole tile, and aborts the process if memory for it is refused.
+        view = (region[2] - region[0]) * (region[3] - region[1]) / self._zoom**2
+        for area, absolute in self._tiles:
+            if area / (view if absolute else 1) * size[0] * size[1] > MAX_PIXELS:
+                raise ImageError(
+                    f"a pattern in the SVG has more than the limit of {MAX_PIXELS // 10**6} million pixels"
+                )
+        return _draw(self._markup, region, size, self._fonts)
 
     def _find_canvas(self) -> Box:
         """For an SVG without a size: the origin and all that is drawn, found by closing in from far away."""
         canvas = (0.0, 0.0, 1.0, 1.0)
         for reach in _PROBE_REACHES:
             region = (-reach, -reach, reach, reach)
-            found = _draw(self._markup, region, (_PROBE_SIDE, _PROBE_SIDE), self._fonts).getbbox()
+            found = self._draw(region, (_PROBE_SIDE, _PROBE_SIDE)).getbbox()
             if found:
                 unit = 2 * reach / _PROBE_SIDE
                 left, top, right, bottom = (edge * unit - reach for edge in found)
@@ -72,13 +85,25 @@ class Svg:
 
 def _declared_size(root: Element) -> tuple[float, float] | None:
     width, height = _length(root.get("width", "")), _length(root.get("height", ""))
-    view = [float(number) for number in re.findall(_NUMBER, root.get("viewBox", ""))]
+    view = _view(root)
     if width and height:
         return width, height
-    if len(view) != 4 or min(view[2:]) <= 0:
+    if view is None:
         return None
-    scale = width / view[2] if width else height / view[3] if height else 1
-    return view[2] * scale, view[3] * scale
+    scale = width / view[0] if width else height / view[1] if height else 1
+    return view[0] * scale, view[1] * scale
+
+
+def _view(root: Element) -> list[float] | None:
+    """The width and height of a usable viewBox."""
+    size = [float(number) for number in re.findall(_NUMBER, root.get("viewBox", ""))][2:]
+    return size if len(size) == 2 and min(size) > 0 else None
+
+
+def _tile(pattern: Element) -> tuple[float, bool]:
+    """Its area, and whether that is in the drawing's units or a multiple of the filled shape's box."""
+    width, height = (_length(pattern.get(name, "")) or 0 for name in ("width", "height"))
+    return width * height, pattern.get("patternUnits") == "userSpaceOnUse"
 
 
 def _length(text: str) -> float | None:

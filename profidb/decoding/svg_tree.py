@@ -64,7 +64,7 @@ def _parse(text: str) -> Element:
     parser.specified_attributes = parser.buffer_text = True
     lengths = dict.fromkeys(("amp", "lt", "gt", "quot", "apos"), 1)
     references = text.count("&") - text.count("&#")
-    count = 0
+    count = text.count("var(")  # each grows when it is filled in
 
     def declare(name: str, _: bool, value: str | None, *source: str | None) -> None:
         if value is None:
@@ -159,7 +159,7 @@ def _mend_styles(root: Element) -> None:
 
     def mend(css: str) -> str:
         for _ in range(2):  # a variable often names another
-            css = _VARIABLE.sub(lambda use: variables.get(use[1], use[2] or "currentColor").strip(), css)
+            css = _VARIABLE.sub(lambda use: (variables.get(use[1]) or use[2] or "currentColor").strip(), css)
         css = re.sub(r"(?<![\w-])--[\w-]+\s*:[^;}]*;?", "", css)
         return re.sub(r"(font-family\s*:[^;}!]+)", r"\1,sans-serif", css)
 

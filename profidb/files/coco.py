@@ -74,8 +74,7 @@ def _hull(pieces: list[list[list[float]]]) -> list[list[float]]:
     import cv2
     import numpy as np
 
-    corners = np.concatenate(pieces)
-    return corners[cv2.convexHull(corners.astype(np.float32), returnPoints=False).ravel()].tolist()
+    return cv2.convexHull(np.concatenate(pieces).astype(np.float32)).reshape(-1, 2).tolist()
 
 
 def _traced(mask: dict[str, Any]) -> list[list[list[float]]]:

@@ -8,7 +8,7 @@ from profidb.description import SuppliedObject
 from profidb.files.archives import read_member
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Item:
     """An image to read. It is small and picklable; its bytes stay on disk until `read`."""
 

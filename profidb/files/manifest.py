@@ -10,7 +10,16 @@ from typing import Any
 
 from profidb.decoding import to_bytes
 from profidb.errors import ImageError, InvalidArgumentError
-from profidb.files.rows import CODE_READERS, FILE_FIELDS, KEY_FIELDS, Row, add_codes, disagreeing, field_name, tidy
+from profidb.files.rows import (
+    CODE_READERS,
+    FILE_FIELDS,
+    KEY_FIELDS,
+    Row,
+    add_codes,
+    disagreeing,
+    field_name,
+    tidy,
+)
 from profidb.files.tables import csv_lines, table_rows
 from profidb.files.tree import printable
 

@@ -17,10 +17,21 @@ _ABSOLUTE = re.compile(r"/|[A-Za-z]:/|~/")
 
 
 def join(find: Callable[[], Iterable[Entry]], rows: list[Row], manifest: str) -> Iterator[Entry]:
-    """Each file with what its row says, then the rows left over. Walks twice, to keep no list of files."""
+    """Each file with what its row says, then the rows left over."""
     folder = os.path.dirname(os.path.abspath(manifest))
-    claims, leftovers = _claim(find(), rows, folder)
-    for entry in find():
+    entries = list(find())
+    # Only namesakes can fit, so the many spellings of a path are needed for a few paths at a time.
+    namesakes: dict[str, tuple[list[Row], list[Item]]] = {}
+    for row in rows:
+        namesakes.setdefault(_bare_name(_path(row)), ([], []))[0].append(row)
+    for entry in entries:
+        if isinstance(entry, Item) and (name := _bare_name(entry.path)) in namesakes:
+            namesakes[name][1].append(entry)
+    claims: dict[Identity, list[Row]] = {}
+    leftovers = [entry for group in namesakes.values() for entry in _claim(*group, folder, claims)]
+    namesakes.clear()
+
+    for entry in entries:
         if not isinstance(entry, Item):
             yield entry
         elif (entry.location, entry.members) not in claims:
@@ -42,16 +53,12 @@ def _apply(row: Row, item: Item) -> Entry:
     return item if row.objects is None else replace(item, objects=row.objects, size=row.size)
 
 
-def _claim(
-    entries: Iterable[Entry], rows: list[Row], folder: str
-) -> tuple[dict[Identity, list[Row]], list[Entry]]:
-    wanted = {hash(spelling) for row in rows for spelling in _row_spellings(row, folder)}
+def _claim(rows: list[Row], items: list[Item], folder: str, claims: dict[Identity, list[Row]]) -> list[Entry]:
+    """Enter in `claims` the rows that fit one file, and report the others."""
     files: dict[Spelling, list[Item]] = {}
-    for entry in entries:
-        if isinstance(entry, Item):
-            for spelling in _file_spellings(entry):
-                if hash(spelling) in wanted:
-                    files.setdefault(spelling, []).append(entry)
+    for item in items:
+        for spelling in _file_spellings(item):
+            files.setdefault(spelling, []).append(item)
 
     # Each row's closest spelling that fits a file. Closer rows choose first; looser ones get what is left.
     fits = [
@@ -61,7 +68,6 @@ def _claim(
         )
         for row in rows
     ]
-    claims: dict[Identity, list[Row]] = {}
     leftovers = [_leftover(row, []) for row, fit in zip(rows, fits, strict=True) if fit is None]
     sharing: dict[tuple[int, Spelling], list[Row]] = {}
     for row, fit in zip(rows, fits, strict=True):
@@ -75,7 +81,7 @@ def _claim(
             claims[free[0].location, free[0].members] = [row for row in group if row.key] + keyless[:1]
         else:
             leftovers += [_leftover(row, free) for row in group]
-    return claims, leftovers
+    return leftovers
 
 
 def _leftover(row: Row, candidates: list[Item]) -> Entry:
@@ -101,6 +107,10 @@ def _path(row: Row) -> str:
 def _folded(path: str) -> str:
     """As Windows and macOS compare names, and as a tidied cell spells them."""
     return unicodedata.normalize("NFC", path).casefold().replace("\xa0", " ")
+
+
+def _bare_name(path: str) -> str:
+    return _folded(path.replace("\\", "/").rpartition("/")[2]).partition(".")[0]
 
 
 def _tails(path: str) -> list[str]:

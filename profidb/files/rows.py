@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,7 +15,7 @@ FILE_FIELDS = (
     *("image_path", "image_file", "image_filename", "image_name", "image", "logo", "picture"),
 )
 KEY_FIELDS = ("key", "id")
-CODE_READERS = {"nice": nice_classes, "vienna": vienna_codes}
+CODE_READERS: dict[str, Callable[[str], list[Any]]] = {"nice": nice_classes, "vienna": vienna_codes}
 
 _CODE_FIELD = re.compile(r"(nice|vienna)_?(?:class(?:es|ifications?)?|codes?)?(?:_(?:e?s|no|numbers?|\d+))?")
 

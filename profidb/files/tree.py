@@ -62,7 +62,7 @@ def _folder(root: str, name: str, seen: set[str]) -> Iterator[Entry]:
         except OSError as error:
             yield Failed(printable(folder), f"the folder cannot be read: {error.strerror}")
             continue
-        below = []
+        below: list[tuple[str, str]] = []
         for child in names:
             path, key = os.path.join(folder, child), f"{prefix}/{child}" if prefix else child
             if os.path.isfile(path):

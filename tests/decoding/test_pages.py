@@ -41,6 +41,11 @@ def test_a_page_with_only_dust_is_blank():
         describe(decode(encode(page, "JPEG")))
 
 
+def test_a_fine_stipple_is_not_dust():
+    y, x = np.mgrid[:1536, :1536]
+    assert decode(encode(Image.fromarray((x % 12 > 1) | (y % 12 > 1)))).pages[0].pixels.min() == 0
+
+
 def test_small_far_dots_of_a_big_mark_are_kept():
     image = Image.new("L", (1500, 1500), 255)
     ImageDraw.Draw(image).ellipse((100, 100, 1000, 1000), 0)

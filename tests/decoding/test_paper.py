@@ -33,7 +33,8 @@ def stripe():
 
 def on_a_white_card():
     image = Image.new("RGBA", (190, 120))
-    image.paste(Image.fromarray(on_white(drawn(("black", DISC)))), (10, 10))
+    ImageDraw.Draw(image).rounded_rectangle((0, 0, 189, 119), 25, "#f4f2ed")
+    image.alpha_composite(drawn(("black", DISC)), (10, 10))
     return image
 
 
@@ -58,14 +59,20 @@ def test_a_mark_that_white_does_not_erase_is_put_on_white(name):
 @pytest.mark.parametrize("device", ["white", "red", "black", "gray", "navy"])
 def test_a_pale_word_and_the_device_beside_it_both_show(device, word):
     found = pixels(drawn((device, DISC), *((word, letter) for letter in WORD)))
-    for x in (40, 97):
-        assert np.abs(found[50, x] - found[0, 0]).max() > 60
+    for x in (43, 100):
+        assert np.abs(found[53, x] - found[0, 0]).max() > 60
 
 
 def test_a_white_shape_with_dark_details_keeps_its_outline_and_its_details():
     found = pixels(drawn(("white", DISC), ("black", (30, 40, 50, 60))))
-    assert np.abs(found[50, 18] - found[0, 0]).max() > 100
-    assert np.abs(found[50, 18] - found[50, 40]).max() == 255
+    assert np.abs(found[53, 21] - found[0, 0]).max() > 100
+    assert np.abs(found[53, 21] - found[53, 43]).max() == 255
+
+
+def test_a_white_mark_cut_tight_gets_a_rim_of_paper():
+    (page,) = decode(encode(drawn(("white", DISC)).crop(DISC))).pages
+    assert page.box == (-3, -3, 63, 63)
+    assert page.pixels[:3].max() == page.pixels[:, -3:].max() == 0
 
 
 def test_a_white_word_is_not_trimmed_off_a_big_image():

@@ -141,9 +141,13 @@ def doubling(pattern):
         ),
         (svg("&e;", before='<!DOCTYPE svg [<!ENTITY e SYSTEM "other.txt">]>'), "never read"),
         (gzip.compress(svg(" " * 2**25), 1), "expands"),
+        (
+            svg('<pattern id="p" width="9000" height="9000"/><rect width="99" height="99" fill="url(#p)"/>'),
+            "pattern",
+        ),
         (svg(DISC)[:-10], "damaged or truncated"),
     ],
-    ids=["groups", "use chain", "use doubling", "entities", "external entity", "svgz", "cut"],
+    ids=["groups", "use chain", "use doubling", "entities", "external entity", "svgz", "pattern", "cut"],
 )
 def test_past_a_limit_it_is_refused(data, reason):
     with pytest.raises(ImageError, match=reason):

@@ -38,7 +38,10 @@ RECORDS = [
     {"File": "logos/a/é.png", "key": "007", "nice": "09;42", "vienna": ["26.1.1"], "owner": " Müller, Söhne"},
     {"File": "logos/b.png", "key": "0100", "nice": 3, "vienna": None, "owner": ""},
 ]
-SEMICOLONS = "Path;ID;Nice Classes;Vienna code(s);OWNER\r\nlogos\\a\\é.png;007;9, 42;26.01.01;Müller, Söhne\r\n;;;;\r\nlogos\\b.png;0100;03;;\r\n"
+SEMICOLONS = (
+    "Path;ID;Nice Classes;Vienna code(s);OWNER\r\n"
+    "logos\\a\\é.png;007;9, 42;26.01.01;Müller, Söhne\r\n;;;;\r\nlogos\\b.png;0100;03;;\r\n"
+)
 
 SAVED = {
     "clean": CLEAN.encode(),
