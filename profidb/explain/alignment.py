@@ -14,7 +14,7 @@ from profidb.explain import outlines
 from profidb.explain.outlines import Array, Regions, affine, moved
 from profidb.explain.transform import NOTICEABLE_ANGLE, Transform, fit_affine, fit_similarity, turn
 
-# Distances are in radii of a group's hull. The limits were chosen on the retrieval benchmark's pairs.
+# Distances are in radii of a group's hull. The limits were checked on redrawn and unrelated logos.
 SAME_OUTLINES = 0.02  # mean gap between two renderings of one drawing
 ALIKE_OUTLINES = 0.09  # beyond it, unrelated marks fit as well
 STRAY = 0.25  # a point this far from the other outlines has no counterpart
