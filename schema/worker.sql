@@ -35,8 +35,9 @@ BEGIN
           AND (j.claimed_at IS NULL OR j.claimed_at < now() - lease
                OR j.claimed_at < pg_postmaster_start_time()
                OR NOT EXISTS (SELECT FROM pg_stat_get_activity(j.claimed_by)))
+          -- OFFSET 0 keeps this a look-up. Statistics from an empty queue would make it a scan for each job.
           AND NOT EXISTS (SELECT FROM profidb.jobs earlier
-                          WHERE earlier.key = j.key AND earlier.id < j.id AND earlier.error IS NULL)
+                          WHERE earlier.key = j.key AND earlier.id < j.id AND earlier.error IS NULL OFFSET 0)
         ORDER BY j.key IS NOT NULL, j.id  -- someone is waiting for each query image
         LIMIT most
         FOR UPDATE OF j SKIP LOCKED

@@ -45,4 +45,5 @@ def psql(arguments: tuple[str, ...]) -> None:
     from profidb.database.embedded import Server
     from profidb.database.programs import program
 
-    os.execv(program("psql"), ["psql", "--dbname", Server().start(), *arguments])
+    path = str(program("psql"))
+    os.execv(path, [path, "--dbname", Server().start(), *arguments])

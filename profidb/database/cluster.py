@@ -1,6 +1,7 @@
 """One PostgreSQL cluster in a private folder: creating, starting and stopping its processes."""
 
 import fcntl
+import hashlib
 import os
 import pwd
 import shutil
@@ -8,8 +9,9 @@ import socket
 import stat
 import subprocess
 import sys
+import tempfile
 import time
-import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -41,12 +43,9 @@ class Cluster:
         found = links.lstat()
         if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.geteuid() or found.st_mode & 0o077:
             raise ConnectionFailedError(f"{links} is not private: remove it, or use a shorter PROFIDB_HOME")
-        link = links / f"{zlib.crc32(path):08x}{zlib.adler32(path):08x}"
-        try:
+        link = links / hashlib.sha256(path).hexdigest()[:32]
+        with suppress(FileExistsError):
             link.symlink_to(self.folder)
-        except FileExistsError:
-            if link.readlink() != self.folder:
-                raise
         return str(link)
 
     def listening(self) -> bool:
@@ -62,12 +61,12 @@ class Cluster:
 
     def create(self) -> None:
         """Make the data folder. It gets its name last, so that an interrupted attempt leaves none."""
-        draft = self.folder / "draft"
-        if draft.exists():
-            shutil.rmtree(draft)
-        for folder in (self.folder, draft):
-            folder.mkdir(mode=0o700, exist_ok=True)
-            hand_over(folder)
+        self.folder.mkdir(mode=0o700, exist_ok=True)
+        for abandoned in self.folder.glob("draft-*"):
+            shutil.rmtree(abandoned, ignore_errors=True)  # its initdb may still be writing
+        draft = Path(tempfile.mkdtemp(prefix="draft-", dir=self.folder))
+        hand_over(self.folder)
+        hand_over(draft)
         options = ["--encoding=UTF8", "--locale=C", "--locale-provider=builtin", "--builtin-locale=C.UTF-8"]
         _run("initdb", draft, f"--username={SUPERUSER}", "--auth=reject", *options)
         # The kernel vouches for the client's account, so even the server's own account is kept out.

@@ -3,7 +3,7 @@
 import subprocess
 from pathlib import Path
 
-from profidb.database.migrate import upgrade_script
+from profidb.database.migrate import upgrade_scripts
 from profidb.database.revision import REVISION, REVISION_TABLE
 from profidb.database.script import read
 from profidb.errors import ProfidbError
@@ -11,6 +11,7 @@ from profidb.errors import ProfidbError
 _WRAPPER = """\
 -- Written by `profidb extension install`. Load it with CREATE EXTENSION profidb CASCADE.
 
+{checks}
 DO $extension$
 BEGIN
     -- The tables may be there already, from `profidb migrate` or from before a DROP EXTENSION. And a dump,
@@ -20,7 +21,7 @@ BEGIN
              WHERE name IN ('row_security', 'xmloption') AND source = 'session') < 2
     THEN
         EXECUTE $script$
-{script}
+{steps}
         $script$;
     END IF;
 END
@@ -29,10 +30,11 @@ $extension$;
 
 
 def extension_files() -> dict[str, str]:
-    script = upgrade_script() + read("release.sql")
+    checks, steps = upgrade_scripts()
+    script = _WRAPPER.format(revision_table=REVISION_TABLE, checks=checks, steps=steps + read("release.sql"))
     return {
         "profidb.control": f"{read('profidb.control')}default_version = '{REVISION}'\n",
-        f"profidb--{REVISION}.sql": _WRAPPER.format(revision_table=REVISION_TABLE, script=script),
+        f"profidb--{REVISION}.sql": script,
     }
 
 

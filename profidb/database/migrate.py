@@ -20,8 +20,12 @@ Rows = Callable[
 ]  # runs a statement, or a script without parameters
 
 
-def upgrade_script(installed: str | None = None) -> str:
-    """SQL that leads from a revision, or from nothing, to this release's. Run it in one transaction."""
+def upgrade_scripts(installed: str | None = None) -> tuple[str, str]:
+    """Checks, then the steps from a revision, or from nothing, to this release's. Run in one transaction.
+
+    They are kept apart because a server parses a whole text first, and an old one would stop at new syntax
+    before the checks could say that it is too old.
+    """
     from alembic import command
     from alembic.config import Config
 
@@ -31,16 +35,17 @@ def upgrade_script(installed: str | None = None) -> str:
     command.upgrade(config, f"{installed or 'base'}:{REVISION}", sql=True)
     # An existing collection keeps its version until it is reindexed.
     settings = f"INSERT INTO profidb.settings VALUES ({EXTRACTOR_VERSION}) ON CONFLICT DO NOTHING;\n"
-    return "\n".join([read("prepare.sql"), steps.getvalue(), settings])
+    return read("prepare.sql"), steps.getvalue() + settings
 
 
 def upgrade(rows: Rows) -> bool:
     """Reach this release's schema, in the caller's transaction. Returns whether anything changed."""
     rows("SELECT pg_advisory_xact_lock(hashtext('profidb migrate'))", ())
-    installed = installed_revision(rows)
+    installed = _installed_revision(rows)
     if outdated := needs_upgrade(installed):
         [(search_path,)] = rows("SELECT current_setting('search_path')", ())
-        rows(upgrade_script(installed), ())
+        for script in upgrade_scripts(installed):
+            rows(script, ())
         # The script's setting would last to the end of the transaction.
         rows("SELECT set_config('search_path', %s, true)", [search_path])
     [(repointed,)] = rows("SELECT profidb._follow_pgvector()", ())
@@ -58,7 +63,7 @@ def migrate(connection: psycopg.Connection[Any]) -> bool:
         return upgrade(rows)
 
 
-def installed_revision(rows: Rows) -> str | None:
+def _installed_revision(rows: Rows) -> str | None:
     # Not to_regclass: its cache may predate the migration that this one has just waited for.
     if not rows("SELECT 1 FROM pg_tables WHERE schemaname = 'profidb' AND tablename = %s", [REVISION_TABLE]):
         return None

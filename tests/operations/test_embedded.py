@@ -31,7 +31,9 @@ def test_first_use_by_three_commands_at_once_under_an_awkward_path():
     with scratch_server("it's 100% privé, $HOME/" + "long" * 30) as server:
         commands = [command(server.home, "url", PGPORT="1", PGDATA="/nowhere") for _ in range(3)]
         assert {process.communicate() for process in commands} == {(server.url() + "\n", "")}
-        assert command(server.home, "psql", "-Atc", "SELECT count(*) FROM profidb.images").communicate() == (
+        assert command(
+            server.home, "psql", "-Atc", "SELECT count(*) FROM profidb.images", PATH=""
+        ).communicate() == (
             "0\n",
             "",
         )

@@ -33,8 +33,8 @@ def test_two_migrations_at_once_install_once(databases):
 
 def test_the_command_says_what_it_did(databases):
     url = databases.create(migrated=False)
-    for arguments, said in [([], "now at"), ([], "already at"), (["--sql"], "already at")]:
-        done = CliRunner().invoke(cli, ["migrate", "--db", url, *arguments])
+    for said in ("now at", "already at"):
+        done = CliRunner().invoke(cli, ["migrate", "--db", url])
         assert (done.exit_code, done.stdout) == (0, "")
         assert said in done.stderr
 

@@ -77,6 +77,17 @@ def test_a_claim_ends_on_release_or_with_its_lease(sql):
     assert column(sql, "SELECT id FROM profidb._claim(1, lease => '0')") == [job]
 
 
+def test_a_claim_reads_little_of_a_queue_that_was_empty_when_last_analyzed(sql):
+    enqueue(sql, "a", 0)
+    sql.execute("ALTER TABLE profidb.jobs SET (autovacuum_enabled = off); DELETE FROM profidb.jobs")
+    sql.execute("VACUUM ANALYZE profidb.jobs")
+    rows_read = "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relname = 'jobs'"
+    with sql.transaction():
+        sql.execute("SELECT profidb.enqueue(n::text, 'x') FROM generate_series(1, 2000) n")
+        assert len(claim(sql)) == 10
+        assert value(sql, rows_read) < 100
+
+
 def test_a_conflict_is_a_failure_until_the_key_is_stored(sql):
     store(sql, "a", 0)
     enqueue(sql, "a", 1)
