@@ -20,7 +20,7 @@ _ANY_FAILURE: dict[int | str, dict[str, Any]] = {"default": {"model": Failure, "
 
 
 def create_app(db: Client, access: Access, max_upload: int) -> FastAPI:
-    """The API and the page over `db`, which the caller closes. `max_upload` is in bytes."""
+    """The API and the page. `db` serves nothing else, and the caller closes it. `max_upload` is in bytes."""
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Any]]:

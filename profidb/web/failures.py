@@ -1,6 +1,7 @@
 """Every failure is answered as {"error": message}, with a status that says whose fault it is."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -45,6 +46,10 @@ def answer_failures(app: FastAPI) -> None:
 
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> JSONResponse:
-        # A problem's location is "body" or "query", then the field's name.
-        problems = (f"{problem['loc'][:2][-1]}: {problem['msg']}" for problem in error.errors())
-        return failure(422, "; ".join(dict.fromkeys(problems)))
+        return failure(422, "; ".join(dict.fromkeys(map(_worded, error.errors()))))
+
+
+def _worded(problem: Mapping[str, Any]) -> str:
+    message = problem["msg"].removeprefix("Value error, ")
+    # The location is "body" or "query", then the field's name if one field is at fault.
+    return ": ".join([*problem["loc"][1:2], message])

@@ -1,10 +1,11 @@
 """The fields that requests carry. They are forms, so that `curl -F` can send any of them with a file."""
 
 import json
+from collections import Counter
 from collections.abc import Callable, Coroutine
 from typing import Annotated, Any, Literal
 
-from fastapi import Request, Response, UploadFile
+from fastapi import HTTPException, Request, Response, UploadFile
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from starlette.datastructures import FormData
@@ -12,9 +13,13 @@ from starlette.datastructures import FormData
 from profidb.models import MAX_MATCHES, Mode
 
 
+def _not_a_number(name: str) -> None:
+    raise ValueError(f"{name} is not a number")
+
+
 def _parsed(text: str) -> Any:
     try:
-        return json.loads(text)
+        return json.loads(text, parse_constant=_not_a_number)
     except (TypeError, ValueError, RecursionError) as error:
         raise ValueError(f"not JSON text: {error}") from None
 
@@ -29,7 +34,13 @@ JsonObject = Annotated[dict[str, Any], FromJson]
 class _FormRequest(Request):
     async def form(self, **limits: Any) -> FormData:  # type: ignore[override]
         body = await super().form(**limits)
-        return FormData([*self.query_params.multi_items(), *body.multi_items()])
+        fields = FormData([*self.query_params.multi_items(), *body.multi_items()])
+        # FastAPI would keep the last, and a second query or filter would go unsearched.
+        if len(fields.multi_items()) > len(fields):
+            await fields.close()
+            name, _ = Counter(name for name, _ in fields.multi_items()).most_common()[0]
+            raise HTTPException(422, f"{name}: send this field only once")
+        return fields
 
 
 class FormRoute(APIRoute):
@@ -52,10 +63,7 @@ class Fields(BaseModel):
     @classmethod
     def _as_typed(cls, fields: dict[str, Any]) -> dict[str, Any]:
         """An HTML form sends its empty inputs too, and FastAPI wraps the text of a list field in a list."""
-        texts = {
-            name: ",".join(map(str, value)) if isinstance(value, list) else value
-            for name, value in fields.items()
-        }
+        texts = {name: value[0] if isinstance(value, list) else value for name, value in fields.items()}
         return {name: text for name, text in texts.items() if text != ""}
 
 
@@ -116,7 +124,7 @@ class ExplainForm(QueryForm):
 class ReportForm(SearchForm):
     format: Literal["html", "csv"] = "html"
     keys: Annotated[set[str], FromJson] | None = Field(
-        None, description="The matches to report, as a JSON list of keys. Default: all."
+        None, min_length=1, description="The matches to report, as a JSON list of keys. Default: all."
     )
 
 

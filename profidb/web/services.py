@@ -10,7 +10,8 @@ from fastapi import Depends, Request
 from profidb.client.clients import Client
 from profidb.description import Description
 from profidb.ingest.pool import Pool, usable_cores
-from profidb.web.thumbnails import Size, Thumbnails, encoded
+from profidb.web.rasters import raster
+from profidb.web.thumbnails import Thumbnails
 
 # Processes start only when needed. There are enough that a few hanging uploads leave the others served.
 UPLOAD_PROCESSES = 6
@@ -23,8 +24,8 @@ class Services:
     pool: Pool
     thumbnails: Thumbnails
 
-    def picture(self, source: bytes | Description, size: Size) -> bytes:
-        return self.pool.call(encoded, source, size).result()
+    def picture(self, source: bytes | Description) -> bytes:
+        return self.pool.call(raster, source, "large").result()
 
 
 @contextmanager

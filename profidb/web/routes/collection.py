@@ -7,8 +7,9 @@ from pydantic import BaseModel, Field
 
 from profidb.models import Image, Outcome
 from profidb.web.forms import AddForm, Fields, FormRoute, JsonObject, content_of
+from profidb.web.rasters import Size
 from profidb.web.services import Uses
-from profidb.web.thumbnails import PictureResponse, Size
+from profidb.web.thumbnails import PictureResponse
 
 router = APIRouter(route_class=FormRoute, tags=["collection"])
 

@@ -47,7 +47,7 @@ def describe(form: Annotated[QueryForm, File()], uses: Uses) -> Response:
 @router.post("/preview", response_class=PictureResponse)
 def preview(image: UploadFile, uses: Uses) -> Response:
     """An uploaded image as profidb reads it, in a format that browsers show."""
-    return PictureResponse(uses.picture(content_of(image), "large"))
+    return PictureResponse(uses.picture(content_of(image)))
 
 
 @router.post("/explain", response_model=dict[str, Any])
@@ -81,15 +81,15 @@ def report(form: Annotated[ReportForm, File()], uses: Uses) -> Response:
     else:
         results = Results(form.label, _query_picture(form, uses), matches, ranks=ranks)
         settings = form.options() | {"crop": form.crop, "objects picked": form.select and len(form.select)}
-        text = html_report([results], uses.thumbnails.small, settings)
+        text = html_report([results], uses.thumbnails.for_report, settings)
     disposition = f'attachment; filename="profidb-report-{date.today()}.{form.format}"'
     return Response(text, media_type=f"text/{form.format}", headers={"Content-Disposition": disposition})
 
 
 def _query_picture(form: QueryForm, uses: Services) -> bytes | None:
     if form.key is not None:
-        return uses.thumbnails.small(form.key)
-    return uses.picture(form.content or uses.db.describe(**form.query()), "small")
+        return uses.thumbnails.for_report(form.key)
+    return uses.picture(form.content or uses.db.describe(**form.query()))
 
 
 @router.get("/primitives")

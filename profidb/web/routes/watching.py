@@ -59,7 +59,7 @@ def unwatch(name: str, uses: Uses) -> None:
 @router.get("/watches/picture", response_class=PictureResponse)
 def watched_picture(name: str, uses: Uses) -> Response:
     """A watched mark as a raster."""
-    return PictureResponse(uses.picture(uses.db.watched(name).source, "large"))
+    return PictureResponse(uses.picture(uses.db.watched(name).source))
 
 
 @router.get("/hits")

@@ -39,7 +39,9 @@ export function openAddForm(files, ondone) {
   async function onsubmit(event) {
     event.preventDefault();
     if (rows.every((row) => row.stored)) return dialog.close();
-    const typed = Object.entries(inputs).map(([name, input]) => [name, input.value.trim()]).filter(([, text]) => text);
+    const typed = Object.entries(inputs)
+      .map(([name, input]) => [name, input.value.trim()])
+      .filter(([, text]) => text);
     confirm.disabled = true;
     for (const row of rows) if (!row.stored) await add(row, typed.length ? Object.fromEntries(typed) : null);
     const failed = rows.filter((row) => !row.stored).length;
@@ -56,7 +58,11 @@ export function openAddForm(files, ondone) {
     "form",
     { class: "stack", onsubmit },
     h("p", { class: "hint" }, "Each image is stored under its key. The fields below apply to all of them."),
-    h("ul", { class: "uploads" }, rows.map((row) => h("li", {}, row.key, row.outcome))),
+    h(
+      "ul",
+      { class: "uploads" },
+      rows.map((row) => h("li", {}, row.key, row.outcome)),
+    ),
     h("div", { class: "pair" }, field("Nice classes", inputs.nice), field("Vienna codes", inputs.vienna)),
     h("div", { class: "pair" }, field("Name", inputs.name), field("Owner", inputs.owner)),
     checkbox("Replace images that have the same key", replace),

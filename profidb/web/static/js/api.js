@@ -2,7 +2,8 @@
 
 const present = (fields) => Object.entries(fields).filter(([, value]) => value != null);
 
-const encode = (value) => (typeof value === "object" && !(value instanceof Blob) ? JSON.stringify(value) : value);
+const encode = (value) =>
+  typeof value === "object" && !(value instanceof Blob) ? JSON.stringify(value) : value;
 
 export function address(path, fields = {}) {
   const parameters = new URLSearchParams(present(fields).map(([name, value]) => [name, encode(value)]));
@@ -33,7 +34,11 @@ export function submit(path, fields, signal) {
   const entries = present(fields);
   const body = entries.some(([, value]) => value instanceof Blob) ? new FormData() : new URLSearchParams();
   for (const entry of entries) if (!hasLineEnd(entry)) body.append(entry[0], encode(entry[1]));
-  return send(address(path, Object.fromEntries(entries.filter(hasLineEnd))), { method: "POST", body, signal });
+  return send(address(path, Object.fromEntries(entries.filter(hasLineEnd))), {
+    method: "POST",
+    body,
+    signal,
+  });
 }
 
 export const post = async (path, fields, signal) => (await submit(path, fields, signal)).json();

@@ -6,7 +6,12 @@ import { around, centre, clamp, extent, rectAttributes, shifted } from "./geomet
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const ZOOMS = { "+": 1.1, "=": 1.1, "-": 1 / 1.1 };
 // Each corner as the positions of its x and y in a box.
-const CORNERS = [[0, 1], [2, 1], [2, 3], [0, 3]];
+const CORNERS = [
+  [0, 1],
+  [2, 1],
+  [2, 3],
+  [0, 3],
+];
 const STEPS_ACROSS = 50;
 
 export const BOX_KEYS = "Arrow keys move it, Shift with arrows resizes it, + and − scale it.";
@@ -50,7 +55,9 @@ export function boxControl({ box, size, label, proportional = false, onchange })
   function show(newBox) {
     box = newBox;
     set(frame, rectAttributes(box));
-    handles.forEach((handle, index) => set(handle, { cx: box[CORNERS[index][0]], cy: box[CORNERS[index][1]] }));
+    handles.forEach((handle, index) =>
+      set(handle, { cx: box[CORNERS[index][0]], cy: box[CORNERS[index][1]] }),
+    );
   }
 
   function change(newBox) {
@@ -66,7 +73,11 @@ export function boxControl({ box, size, label, proportional = false, onchange })
     const room = fixed.map((at, axis) => (sign[axis] < 0 ? at : size[axis] - at));
     let lengths = fixed.map((at, axis) => clamp((point[axis] - at) * sign[axis], least, room[axis]));
     if (proportional) {
-      const factor = Math.min((lengths[0] + lengths[1]) / (old[0] + old[1]), room[0] / old[0], room[1] / old[1]);
+      const factor = Math.min(
+        (lengths[0] + lengths[1]) / (old[0] + old[1]),
+        room[0] / old[0],
+        room[1] / old[1],
+      );
       lengths = old.map((length) => length * factor);
     }
     const after = [...before];
@@ -76,7 +87,11 @@ export function boxControl({ box, size, label, proportional = false, onchange })
 
   function zoomed(wanted) {
     const [width, height] = extent(box);
-    const factor = clamp(wanted, least / Math.max(width, height), Math.min(size[0] / width, size[1] / height));
+    const factor = clamp(
+      wanted,
+      least / Math.max(width, height),
+      Math.min(size[0] / width, size[1] / height),
+    );
     return shifted(around(centre(box), width * factor, height * factor), 0, 0, size);
   }
 

@@ -23,10 +23,20 @@ export function scoreBar(value) {
 }
 
 const whyButton = ({ key, evidence }, onclick) =>
-  h("button", { class: "card-picture", "aria-label": `Why ${key} matches`, onclick }, matchFigure(key, evidence.match), h("span", { class: "why-link" }, "Why?"));
+  h(
+    "button",
+    { class: "card-picture", "aria-label": `Why ${key} matches`, onclick },
+    matchFigure(key, evidence.match),
+    h("span", { class: "why-link" }, "Why?"),
+  );
 
 const scoredCaption = (match) =>
-  h("div", { class: "card-text" }, h("div", { class: "row" }, scoreBar(match.score), searchButton(match.key)), caption(match));
+  h(
+    "div",
+    { class: "card-text" },
+    h("div", { class: "row" }, scoreBar(match.score), searchButton(match.key)),
+    caption(match),
+  );
 
 export const hitCard = (hit, { onwhy, onacknowledge }) =>
   h(
@@ -40,7 +50,11 @@ export const hitCard = (hit, { onwhy, onacknowledge }) =>
 export function matchCard(match, { onwhy, ontick }) {
   const { key } = match;
   const rank = h("span", { class: "rank" });
-  const tick = h("input", { type: "checkbox", "aria-label": `Tick ${key}`, onchange: () => ontick(tick.checked) });
+  const tick = h("input", {
+    type: "checkbox",
+    "aria-label": `Tick ${key}`,
+    onchange: () => ontick(tick.checked),
+  });
   const element = h(
     "li",
     { class: "card" },
@@ -62,5 +76,3 @@ export const imageCard = (image, label, onclick) =>
     ),
     h("div", { class: "card-text" }, caption(image)),
   );
-
-export const skeletons = (length) => Array.from({ length }, () => h("li", { class: "card skeleton" }));

@@ -49,7 +49,11 @@ export function collectionView() {
     h("h1", {}, "Collection"),
     key,
     fileButton("Add images", takeFiles, { multiple: true, kind: "primary" }),
-    h("p", { class: "hint" }, "Or drop files on this page. For folders, archives and manifests, use profidb add."),
+    h(
+      "p",
+      { class: "hint" },
+      "Or drop files on this page. For folders, archives and manifests, use profidb add.",
+    ),
   );
   const side = h("aside", {}, adding, foldingPanel("Filters", form));
   return { element: h("div", { class: "workspace" }, side, browser.element), enter: load, takeFiles };

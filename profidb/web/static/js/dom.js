@@ -11,7 +11,8 @@ function build(element, attributes, children) {
   return fill(element, children);
 }
 
-export const h = (tag, attributes = {}, ...children) => build(document.createElement(tag), attributes, children);
+export const h = (tag, attributes = {}, ...children) =>
+  build(document.createElement(tag), attributes, children);
 
 export const svg = (tag, attributes = {}, ...children) =>
   build(document.createElementNS(SVG, tag), attributes, children);

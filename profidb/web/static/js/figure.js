@@ -23,7 +23,7 @@ export function outside([left, top, right, bottom], [width, height]) {
 }
 
 /** The square to look at for a region, such as one side of a match's evidence. */
-function viewOf({ kind, box, size }) {
+export function viewOf({ kind, box, size }) {
   const { below, to } = kind === "whole" ? ENLARGED.whole : ENLARGED.part;
   const small = Math.max(...extent(box)) < below * Math.max(...size);
   return small ? squareAround(box, 1 / to) : squareAround([0, 0, ...size], 1.08);
@@ -32,7 +32,8 @@ function viewOf({ kind, box, size }) {
 /** The square to look at for a description: the whole mark, on the page that `box` lies on. */
 export function viewOfMark({ parts, width, height }, box = parts[0].box) {
   const [, y] = centre(box);
-  const whole = parts.find((part) => part.kind === "whole" && part.box[1] <= y && y <= part.box[3]) ?? parts[0];
+  const whole =
+    parts.find((part) => part.kind === "whole" && part.box[1] <= y && y <= part.box[3]) ?? parts[0];
   return viewOf({ ...whole, size: [width, height] });
 }
 

@@ -33,7 +33,9 @@ export function filters() {
     const wanted = [
       ...codes(nice).map((code) => ["nice", code]),
       ...codes(vienna).map((code) => ["vienna", withSections(code)]),
-      ...[...others.children].map((row) => [...row.querySelectorAll("input")].map((input) => input.value.trim())),
+      ...[...others.children].map((row) =>
+        [...row.querySelectorAll("input")].map((input) => input.value.trim()),
+      ),
     ];
     const filter = new Map();
     for (const [name, text] of wanted.filter((pair) => pair.every(Boolean))) {

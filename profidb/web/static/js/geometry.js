@@ -8,7 +8,12 @@ export const centre = ([left, top, right, bottom]) => [(left + right) / 2, (top 
 
 export const area = (box) => extent(box)[0] * extent(box)[1];
 
-export const around = ([x, y], width, height = width) => [x - width / 2, y - height / 2, x + width / 2, y + height / 2];
+export const around = ([x, y], width, height = width) => [
+  x - width / 2,
+  y - height / 2,
+  x + width / 2,
+  y + height / 2,
+];
 
 export const grow = ([left, top, right, bottom], by) => [left - by, top - by, right + by, bottom + by];
 
@@ -16,8 +21,13 @@ export const grow = ([left, top, right, bottom], by) => [left - by, top - by, ri
 export const squareAround = (box, times = 1) => around(centre(box), Math.max(...extent(box)) * times);
 
 export function bounds(points) {
-  const [xs, ys] = [points.map(([x]) => x), points.map(([, y]) => y)];
-  return [Math.min(...xs), Math.min(...ys), Math.max(...xs), Math.max(...ys)];
+  const widen = (box, [x, y]) => [
+    Math.min(box[0], x),
+    Math.min(box[1], y),
+    Math.max(box[2], x),
+    Math.max(box[3], y),
+  ];
+  return points.reduce(widen, [Infinity, Infinity, -Infinity, -Infinity]);
 }
 
 /** Moves and scales points as box `from` must be to become box `to`. */
@@ -64,6 +74,11 @@ export function pathData(outline) {
   return `M${outline[0]}${curves.join("")}z`;
 }
 
-export const rectAttributes = (box) => ({ x: box[0], y: box[1], width: extent(box)[0], height: extent(box)[1] });
+export const rectAttributes = (box) => ({
+  x: box[0],
+  y: box[1],
+  width: extent(box)[0],
+  height: extent(box)[1],
+});
 
 export const viewBox = (box) => [box[0], box[1], ...extent(box)].join(" ");

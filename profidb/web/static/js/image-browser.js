@@ -1,27 +1,32 @@
 // Stored images in key order, loaded page by page as they are scrolled to.
 
 import { get, newestOnly } from "./api.js";
-import { imageCard, skeletons } from "./cards.js";
+import { imageCard } from "./cards.js";
 import { fill, h, whenNear } from "./dom.js";
 import { count } from "./format.js";
+import { cardGrid, skeletons } from "./grid.js";
 import { failure, loading, notice } from "./widgets.js";
 
 const PAGE = 60;
 
-export const keyInput = () => h("input", { type: "search", placeholder: "Key starts with…", "aria-label": "Key starts with" });
+export const keyInput = () =>
+  h("input", { type: "search", placeholder: "Key starts with…", "aria-label": "Key starts with" });
 
 export function imageBrowser(label, onchoose) {
   let criteria;
   let after = null; // the last key shown, while more may follow
   const run = newestOnly();
-  const grid = h("ul", { class: "grid", "aria-label": "Stored images" }, skeletons(12));
+  const grid = cardGrid("Stored images", skeletons(12));
   const footer = h("div", { class: "grid-end" });
   const lookAgain = whenNear(footer, () => after != null && page(after));
 
   function ending() {
     if (grid.children.length) return count(grid.children.length, "image");
-    if (criteria.prefix || criteria.filter) return notice("Nothing found", "No stored image has such a key and metadata.");
-    return notice("The collection is empty", "Add images here, or whole folders with profidb add.", { symbol: "image" });
+    if (criteria.prefix || criteria.filter)
+      return notice("Nothing found", "No stored image has such a key and metadata.");
+    return notice("The collection is empty", "Add images here, or whole folders with profidb add.", {
+      symbol: "image",
+    });
   }
 
   function page(from) {
@@ -36,7 +41,10 @@ export function imageBrowser(label, onchoose) {
     };
     const failed = (error) => {
       if (from == null) fill(grid);
-      fill(footer, failure("The images cannot be listed", error, () => page(from)));
+      fill(
+        footer,
+        failure("The images cannot be listed", error, () => page(from)),
+      );
     };
     run((signal) => get("images", { ...criteria, after: from, limit: PAGE }, signal), done, failed);
   }

@@ -10,6 +10,7 @@ import { watchView } from "./watch-view.js";
 import { toast } from "./widgets.js";
 
 const MAKERS = { search: searchView, sketch: sketchView, collection: collectionView, watch: watchView };
+const main = document.querySelector("main");
 const views = {};
 let active;
 
@@ -17,11 +18,15 @@ function route() {
   const { view, subject } = current();
   const name = Object.hasOwn(MAKERS, view) ? view : "search";
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
-  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
+  for (const link of document.querySelectorAll("nav a"))
+    link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
   document.title = `${name[0].toUpperCase()}${name.slice(1)} · profidb`;
+  const before = active;
   active = views[name] ??= MAKERS[name]();
-  fill(document.querySelector("main"), active.element);
-  active.enter?.(subject);
+  fill(main, active.element);
+  active.enter(subject, active !== before);
+  // The control that led here is gone, and the keyboard would start again from the masthead.
+  if (before && document.activeElement === document.body) main.focus();
   scrollTo(0, 0);
   refreshStatus();
 }

@@ -25,15 +25,30 @@ export function openObjectPicker(take) {
     const [size, { box }] = [[width, height], parts[0]];
     const finish = () => {
       dialog.close();
-      take(objects.filter((_, index) => !chosen.size || chosen.has(index)), box);
+      take(
+        objects.filter((_, index) => !chosen.size || chosen.has(index)),
+        box,
+      );
     };
     const label = () => (chosen.size ? `Take ${count(chosen.size, "object")}` : "Take all objects");
     const confirm = button(label(), finish, { kind: "primary" });
     const toggles = objectToggles(objects, chosen, () => fill(confirm, label()));
-    const figure = stage(viewOfMark(description), { role: "group", "aria-label": name }, picture(thumbnail(name, "large"), size), toggles);
-    const hint = h("p", { class: "hint" }, "Click the shapes to take, or reach them with Tab and press Space.");
+    const figure = stage(
+      viewOfMark(description),
+      { role: "group", "aria-label": name },
+      picture(thumbnail(name, "large"), size),
+      toggles,
+    );
+    const hint = h(
+      "p",
+      { class: "hint" },
+      "Click the shapes to take, or reach them with Tab and press Space.",
+    );
     const actions = h("div", { class: "row spread" }, button("Back", list, { symbol: "left" }), confirm);
-    fill(dialog.body, h("div", { class: "stack picker" }, h("div", { class: "canvas" }, figure), hint, actions));
+    fill(
+      dialog.body,
+      h("div", { class: "stack picker" }, h("div", { class: "canvas" }, figure), hint, actions),
+    );
     confirm.focus();
   }
 

@@ -3,7 +3,7 @@
 import { newestOnly, post } from "./api.js";
 import { BOX_KEYS, boxControl, drag } from "./box-control.js";
 import { debounce, fill, h, set, svg } from "./dom.js";
-import { largestFirst, objectToggles, outside, picture, shape, stage } from "./figure.js";
+import { largestFirst, objectToggles, outside, picture, shape, stage, viewOf } from "./figure.js";
 import { count } from "./format.js";
 import { bounds, clamp, extent, grow, squareAround } from "./geometry.js";
 import { button, failure, loading } from "./widgets.js";
@@ -15,7 +15,7 @@ const HINTS = {
 };
 
 export function queryEditor(onchange) {
-  let query, tool, href, size;
+  let query, tool, href, size, ink;
   const run = newestOnly();
   const changed = debounce(onchange, 200);
   const canvas = h("div", { class: "canvas" });
@@ -34,7 +34,9 @@ export function queryEditor(onchange) {
   function update() {
     for (const [name, element] of Object.entries(tools)) element.ariaPressed = name === tool;
     reset.hidden = !query.crop && !query.select;
-    hint.textContent = query.select ? `Searching with ${count(query.select.length, "picked shape")}.` : HINTS[tool];
+    hint.textContent = query.select
+      ? `Searching with ${count(query.select.length, "picked shape")}.`
+      : HINTS[tool];
   }
 
   function narrow(crop, select) {
@@ -82,7 +84,10 @@ export function queryEditor(onchange) {
     const pick = (chosen) => narrow(query.crop, chosen.size ? [...chosen] : null);
     function showToggles() {
       const chosen = new Set(query.select);
-      fill(layer, objectToggles(objects, chosen, () => pick(chosen)));
+      fill(
+        layer,
+        objectToggles(objects, chosen, () => pick(chosen)),
+      );
     }
     function suggestion(part, number) {
       const own = largestFirst(objects).filter(([index]) => part.objects.includes(index));
@@ -99,17 +104,30 @@ export function queryEditor(onchange) {
     fill(suggestions, parts.slice(1).map(suggestion));
   }
 
+  /** A crop is drawn on the whole picture. Otherwise the view closes in on what is searched. */
+  function view() {
+    if (tool === "crop") return squareAround([0, 0, ...size], 1.08);
+    return query.crop ? squareAround(query.crop, 1.15) : viewOf({ kind: "whole", box: ink, size });
+  }
+
   function draw() {
     run();
     fill(suggestions);
-    // Picking happens inside the crop, so the crop then fills the view.
-    const view = squareAround(tool === "parts" && query.crop ? query.crop : [0, 0, ...size], 1.08);
     const veil = svg("path", { class: "veil dark", d: query.crop && outside(query.crop, size) });
-    const figure = stage(view, { class: `tool-${tool}`, role: "group", "aria-label": "Query" }, picture(href, size), veil);
+    const figure = stage(
+      view(),
+      { class: `tool-${tool}`, role: "group", "aria-label": "Query" },
+      picture(href, size),
+      veil,
+    );
     if (tool === "crop") addCrop(figure, veil);
     if (tool === "parts") {
       const described = (description) => addObjects(figure, description);
-      run((signal) => describe(query.fields.crop, signal), described, (error) => fill(hint, error.message));
+      run(
+        (signal) => describe(query.fields.crop, signal),
+        described,
+        (error) => fill(hint, error.message),
+      );
     }
     fill(canvas, figure);
     update();
@@ -122,7 +140,9 @@ export function queryEditor(onchange) {
     fill(hint);
     fill(suggestions);
     fill(canvas, loading("Reading the picture…"));
-    const ready = ([address, { width, height }]) => {
+    const ready = ([address, { width, height, objects, supplied }]) => {
+      ink = bounds(objects.flatMap(({ outline }) => outline));
+      tools.crop.hidden = supplied;
       [href, size] = [address, [width, height]];
       toolbar.hidden = false;
       draw();

@@ -6,6 +6,7 @@ export class Query {
   crop = null;
   select = null;
   ticked = new Set();
+  depth = null; // how many matches were last asked for
   #picture;
 
   constructor({ file, key, objects }) {

@@ -1,9 +1,10 @@
 // The grid of matches. It grows as it is scrolled, and only the newest search ever fills it.
 
 import { newestOnly, post } from "./api.js";
-import { matchCard, skeletons } from "./cards.js";
+import { matchCard } from "./cards.js";
 import { fill, h, whenNear } from "./dom.js";
-import { count } from "./format.js";
+import { count, filterText } from "./format.js";
+import { cardGrid, skeletons } from "./grid.js";
 import { reportBar } from "./report.js";
 import { openWhy } from "./why.js";
 import { failure, loading, notice } from "./widgets.js";
@@ -11,6 +12,13 @@ import { failure, loading, notice } from "./widgets.js";
 // Each deeper search replaces the last, since it may also find matches that belong further up.
 const DEPTHS = [100, 500, 2000, 10000];
 const CARDS_AT_ONCE = 50;
+
+/** What keeps marks out of a result. It is shown with the result, since settings outlast a query. */
+function narrowing({ mode, threshold, filter }) {
+  const limit =
+    threshold == null ? mode === "objects" && "the objects mode’s threshold" : `threshold ${threshold}`;
+  return [filter && filterText(filter), limit].filter(Boolean);
+}
 
 export function results() {
   let request; // the fields of the search on show
@@ -23,7 +31,7 @@ export function results() {
   const summary = h("h2", { role: "status" });
   const report = reportBar(() => ({ request, matches, ticked: query.ticked }), draw);
   const header = h("header", { class: "results-header" }, summary, report.element);
-  const grid = h("ol", { class: "grid", "aria-label": "Matches" });
+  const grid = cardGrid("Matches");
   const footer = h("div", { class: "grid-end" });
   const element = h("section", { class: "results", "aria-label": "Results" }, header, grid, footer);
   const lookAgain = whenNear(footer, more);
@@ -83,12 +91,22 @@ export function results() {
     setBusy(false);
     [request, matches] = [asked, answer.matches];
     if (!matches.length) {
-      const narrowed = request.filter || request.threshold != null || request.mode === "objects";
-      const reason = narrowed ? "No mark passes the filters and the threshold." : "There are no other marks to compare with.";
+      const limits = narrowing(request).join(" · ");
+      const reason = limits ? `No mark passes: ${limits}` : "There are no other marks to compare with.";
       return clear(notice("No matches", reason));
     }
     header.hidden = false;
-    summary.textContent = `${matches.length === request.k ? "Closest " : ""}${count(matches.length, "mark")}`;
+    query.depth = request.k;
+    const size = `${matches.length === request.k ? "Closest " : ""}${count(matches.length, "mark")}`;
+    fill(
+      summary,
+      size,
+      h(
+        "span",
+        { class: "hint" },
+        narrowing(request).map((text) => ` · ${text}`),
+      ),
+    );
     fill(footer);
     draw();
     lookAgain();
@@ -108,14 +126,24 @@ export function results() {
         setBusy(false);
         fill(footer, failure("No more could be loaded", error, more));
       };
-      run((signal) => post("search", asked, signal), (answer) => found(asked, answer), failed);
+      run(
+        (signal) => post("search", asked, signal),
+        (answer) => found(asked, answer),
+        failed,
+      );
     } else {
-      fill(footer, matches.length === request.k ? "One search gives no more. Add a filter to look further." : "End of the results");
+      fill(
+        footer,
+        matches.length === request.k
+          ? "One search gives no more. Add a filter to look further."
+          : "End of the results",
+      );
     }
   }
 
   function search(newQuery, options) {
-    const asked = { ...newQuery.fields, ...options, k: DEPTHS[0] };
+    // Matches that were ticked far down must come back.
+    const asked = { ...newQuery.fields, ...options, k: newQuery.ticked.size ? newQuery.depth : DEPTHS[0] };
     if (newQuery !== query || !matches.length) {
       clear();
       header.hidden = false;

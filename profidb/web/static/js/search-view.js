@@ -3,6 +3,7 @@
 import { get } from "./api.js";
 import { imageCard } from "./cards.js";
 import { fill, h } from "./dom.js";
+import { cardGrid } from "./grid.js";
 import { icon } from "./icons.js";
 import { go, searchFor } from "./navigation.js";
 import { queryEditor } from "./query-editor.js";
@@ -21,7 +22,7 @@ function examples(images) {
     return notice("The collection is empty", "Add marks before searching.", { symbol: "image", action });
   }
   const cards = images.map((image) => imageCard(image, "Search with", () => searchFor({ key: image.key })));
-  return [h("h2", {}, "Or start from a stored mark"), h("ul", { class: "grid" }, cards)];
+  return [h("h2", {}, "Or start from a stored mark"), cardGrid("Stored images", cards)];
 }
 
 function startPage() {
@@ -54,7 +55,7 @@ function startPage() {
 export function searchView() {
   let query;
   const matches = results();
-  const search = () => matches.search(query, options.value());
+  const search = () => query && matches.search(query, options.value());
   const options = settings("overall", search);
   const editor = queryEditor(search);
   const name = h("h1", { class: "clipped", dir: "auto" });
@@ -63,20 +64,30 @@ export function searchView() {
     { class: "row panel-heading" },
     name,
     iconButton("bell", "Watch this mark", () => openWatchForm(query)),
-    fileButton(null, takeFiles, { kind: "square", "aria-label": "Choose another image", title: "Choose another image" }),
+    fileButton(null, takeFiles, {
+      kind: "square",
+      "aria-label": "Choose another image",
+      title: "Choose another image",
+    }),
   );
-  const side = h("aside", {}, h("section", { class: "panel stack" }, heading, editor.element), options.element);
+  const side = h(
+    "aside",
+    {},
+    h("section", { class: "panel stack" }, heading, editor.element),
+    options.element,
+  );
   const workspace = h("div", { class: "workspace" }, side, matches.element);
   const element = h("div");
 
-  function enter(subject) {
-    if (subject && subject !== query) {
-      query = subject;
-      name.textContent = name.title = query.name;
-      editor.show(query);
-      search();
-    }
+  /** Coming back from another view, the last query is taken up again; marks may have been added meanwhile. */
+  function enter(subject, returning) {
+    const before = query;
+    query = subject ?? (returning ? query : null);
     fill(element, query ? workspace : startPage());
+    if (!query) return;
+    if (query !== before) editor.show(query);
+    name.textContent = name.title = query.name;
+    search();
   }
 
   return { element, enter, takeFiles };

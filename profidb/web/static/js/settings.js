@@ -15,7 +15,12 @@ const THRESHOLDS = [0, 1, 2, 3, 5, 10];
 
 /** A panel that is folded at phone width, where it would push the results off the screen. */
 export const foldingPanel = (title, content) =>
-  h("details", { class: "panel", open: matchMedia("(min-width: 861px)").matches }, h("summary", {}, title), content);
+  h(
+    "details",
+    { class: "panel", open: matchMedia("(min-width: 861px)").matches },
+    h("summary", {}, title),
+    content,
+  );
 
 export function settings(firstMode, onchange) {
   const filter = filters();
@@ -29,7 +34,12 @@ export function settings(firstMode, onchange) {
     THRESHOLDS.map((number) => h("option", { value: number }, number ? `At most ${number}` : "None")),
   );
   const modes = Object.entries(MODES).map(([mode, [label]]) =>
-    h("label", {}, h("input", { type: "radio", name: "mode", value: mode, checked: mode === firstMode }), label),
+    h(
+      "label",
+      {},
+      h("input", { type: "radio", name: "mode", value: mode, checked: mode === firstMode }),
+      label,
+    ),
   );
 
   function changed() {

@@ -46,7 +46,7 @@ export function sketchCanvas({ onchange, onselect }) {
     }
   }
 
-  function add(object) {
+  function create(object) {
     const item = { class: object.class, colour: object.colour, outline: object.outline };
     item.path = shape(item.outline, { fill: item.colour });
     item.control = boxControl({
@@ -63,9 +63,14 @@ export function sketchCanvas({ onchange, onselect }) {
     items.push(item);
     element.append(group);
     reshape(item, item.outline);
-    restack(item);
-    select(item);
-    group.focus({ preventScroll: true });
+    return item;
+  }
+
+  function add(...objects) {
+    const last = objects.map(create).at(-1);
+    restack(last);
+    select(last);
+    last.control.element.focus({ preventScroll: true });
   }
 
   function remove(unwanted) {
@@ -80,9 +85,13 @@ export function sketchCanvas({ onchange, onselect }) {
     turn: (degrees = TURN_DEGREES) => reshape(selected, turned(selected.outline, degrees)),
     mirror() {
       const [middle] = centre(bounds(selected.outline));
-      reshape(selected, selected.outline.map(([x, y]) => [2 * middle - x, y]));
+      reshape(
+        selected,
+        selected.outline.map(([x, y]) => [2 * middle - x, y]),
+      );
     },
-    duplicate: () => add({ ...selected, outline: selected.outline.map(([x, y]) => [x + SIDE / 20, y + SIDE / 20]) }),
+    duplicate: () =>
+      add({ ...selected, outline: selected.outline.map(([x, y]) => [x + SIDE / 20, y + SIDE / 20]) }),
     remove: () => remove([selected]),
     recolour(colour) {
       selected.colour = colour;
@@ -105,6 +114,7 @@ export function sketchCanvas({ onchange, onselect }) {
     keys[event.key]();
   });
 
-  const objects = () => items.map((item) => ({ class: item.class, colour: item.colour, outline: item.outline }));
+  const objects = () =>
+    items.map((item) => ({ class: item.class, colour: item.colour, outline: item.outline }));
   return { element, add, edits, objects, clear: () => remove(items) };
 }

@@ -15,7 +15,15 @@ import { button, iconButton, notice } from "./widgets.js";
 const INK = "#1d2f52";
 const UNIT = [0, 0, 1, 1];
 // Height over width, where a square box would not show the class.
-const PROPORTIONS = { ellipse: 0.6, triangle: 0.87, rectangle: 0.6, bar: 0.18, quadrilateral: 1.4, polygon: 1.15, arc: 0.5 };
+const PROPORTIONS = {
+  ellipse: 0.6,
+  triangle: 0.87,
+  rectangle: 0.6,
+  bar: 0.18,
+  quadrilateral: 1.4,
+  polygon: 1.15,
+  arc: 0.5,
+};
 // Where new primitives may land, the middle first.
 const SPOTS = [0.5, 0.2, 0.8].flatMap((y) => [0.5, 0.2, 0.8].map((x) => [x * SIDE, y * SIDE]));
 
@@ -38,7 +46,8 @@ export function sketchView() {
     query.objects = canvas.objects();
     if (query.objects.length) return matches.search(query, options.value());
     query.ticked.clear();
-    const text = "Place shapes, or take them from a stored mark. Matches appear here and follow every change.";
+    const text =
+      "Place shapes, or take them from a stored mark. Matches appear here and follow every change.";
     matches.clear(notice("Sketch what you are looking for", text, { symbol: "pencil" }));
   }
 
@@ -50,7 +59,11 @@ export function sketchView() {
 
   function primitiveButton([name, unitOutline]) {
     const ratio = PROPORTIONS[name] ?? 1;
-    const outline = mapped(unitOutline, UNIT, around(centre(UNIT), Math.min(1, 1 / ratio), Math.min(1, ratio)));
+    const outline = mapped(
+      unitOutline,
+      UNIT,
+      around(centre(UNIT), Math.min(1, 1 / ratio), Math.min(1, ratio)),
+    );
     const place = () =>
       canvas.add({ class: name, colour: INK, outline: mapped(outline, UNIT, around(freeSpot(), SIDE / 4)) });
     const figure = stage(UNIT, { "aria-hidden": "true" }, shape(outline));
@@ -60,7 +73,9 @@ export function sketchView() {
   /** Adds stored objects in the arrangement they had within `frame`, a box of their picture. */
   function take(objects, frame) {
     const target = grow([0, 0, SIDE, SIDE], -SIDE / 10);
-    for (const object of objects) canvas.add({ ...object, outline: mapped(object.outline, squareAround(frame), target) });
+    canvas.add(
+      ...objects.map((item) => ({ ...item, outline: mapped(item.outline, squareAround(frame), target) })),
+    );
   }
 
   const { edits } = canvas;
@@ -77,7 +92,6 @@ export function sketchView() {
     (primitives) => fill(palette, Object.entries(primitives).map(primitiveButton)),
     (error) => fill(palette, h("p", { class: "problem", role: "alert" }, error.message)),
   );
-  search();
 
   const panel = h(
     "section",
@@ -93,5 +107,6 @@ export function sketchView() {
     h("div", { class: "row spread" }, editing, button("Clear", canvas.clear, { kind: "quiet" })),
     h("p", { class: "hint" }, `Drag a shape or its corners. ${BOX_KEYS}`),
   );
-  return { element: h("div", { class: "workspace wide" }, h("aside", {}, panel, options.element), matches.element) };
+  const side = h("aside", {}, panel, options.element);
+  return { element: h("div", { class: "workspace wide" }, side, matches.element), enter: search };
 }

@@ -10,9 +10,14 @@ export async function refreshStatus() {
   const line = document.querySelector("#collection-size");
   try {
     const { images, queued, failed, fields } = await get("status");
-    const unsearched = [queued && `${queued} queued`, failed && `${failed} failed`].filter(Boolean).join(" and ");
+    const unsearched = [queued && `${queued} queued`, failed && `${failed} failed`]
+      .filter(Boolean)
+      .join(" and ");
     fill(line, count(images, "mark"), unsearched && h("strong", {}, ` · ${unsearched}, not searched`));
-    fill(names, fields.map((value) => h("option", { value })));
+    fill(
+      names,
+      fields.map((value) => h("option", { value })),
+    );
   } catch {
     fill(line, h("strong", {}, "Not connected"));
   }

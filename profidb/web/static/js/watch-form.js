@@ -15,7 +15,12 @@ export function openWatchForm(query, ondone) {
   async function onsubmit(event) {
     event.preventDefault();
     try {
-      await post("watches", { ...query.fields, name: name.value, minimum: minimum.value, filter: filter.value() });
+      await post("watches", {
+        ...query.fields,
+        name: name.value,
+        minimum: minimum.value,
+        filter: filter.value(),
+      });
     } catch (error) {
       return fill(problem, error.message);
     }
@@ -27,7 +32,11 @@ export function openWatchForm(query, ondone) {
   const form = h(
     "form",
     { class: "stack", onsubmit },
-    h("p", { class: "hint" }, "Look-alikes that are added from now on are listed under Watch until you acknowledge them."),
+    h(
+      "p",
+      { class: "hint" },
+      "Look-alikes that are added from now on are listed under Watch until you acknowledge them.",
+    ),
     h("div", { class: "pair" }, field("Name", name), field("Minimum score, 0 to 1", minimum)),
     filter.element,
     problem,

@@ -12,7 +12,12 @@ const captioned = (title, name, figure) =>
     "figure",
     {},
     h("div", { class: "canvas" }, figure),
-    h("figcaption", { class: "row" }, h("strong", {}, title), h("span", { class: "clipped hint", dir: "auto" }, name)),
+    h(
+      "figcaption",
+      { class: "row" },
+      h("strong", {}, title),
+      h("span", { class: "clipped hint", dir: "auto" }, name),
+    ),
   );
 
 /** One side's objects. Those that correspond to one of the other side carry their pair's colour and number. */
@@ -52,8 +57,14 @@ function markFigure(title, side, { evidence, pairs, descriptions, ...names }, hr
     view,
     { class: side, role: "img", "aria-label": `${title}, with corresponding objects coloured` },
     href && picture(href, region.size),
-    region.kind !== "whole" && svg("rect", { class: "region", ...rectAttributes(grow(region.box, margin)), rx: margin }),
-    svg("g", { class: href ? "marking" : "" }, outlines(descriptions[side], pairs, side), numbers(descriptions[side], pairs, side, view)),
+    region.kind !== "whole" &&
+      svg("rect", { class: "region", ...rectAttributes(grow(region.box, margin)), rx: margin }),
+    svg(
+      "g",
+      { class: href ? "marking" : "" },
+      outlines(descriptions[side], pairs, side),
+      numbers(descriptions[side], pairs, side, view),
+    ),
   );
   return captioned(title, names[side], figure);
 }
@@ -63,7 +74,11 @@ function overlay({ evidence, pairs, descriptions, transform }) {
     squareAround(evidence.match.box, 1.35),
     { class: "overlay", role: "img", "aria-label": "The query laid over the match" },
     svg("g", { class: "under" }, outlines(descriptions.match, pairs, "match")),
-    svg("g", { class: "over", transform: `matrix(${transform.matrix})` }, outlines(descriptions.query, pairs, "query")),
+    svg(
+      "g",
+      { class: "over", transform: `matrix(${transform.matrix})` },
+      outlines(descriptions.query, pairs, "query"),
+    ),
   );
   return captioned("Overlaid", "query in lines, match filled", figure);
 }

@@ -16,12 +16,18 @@ const evidenceList = ({ gave }) =>
     "dl",
     { class: "evidence" },
     gave.map(({ label, value, text }) =>
-      h("div", { title: `Compares ${text}` }, h("dt", {}, label), h("dd", {}, value == null ? h("span", { class: "hint" }, "does not apply") : scoreBar(value))),
+      h(
+        "div",
+        { title: `Compares ${text}` },
+        h("dt", {}, label),
+        h("dd", {}, value == null ? h("span", { class: "hint" }, "does not apply") : scoreBar(value)),
+      ),
     ),
   );
 
 function relationsTable({ relations, pairs }) {
-  if (!relations.length) return h("p", { class: "hint" }, "Relations need at least two corresponding objects.");
+  if (!relations.length)
+    return h("p", { class: "hint" }, "Relations need at least two corresponding objects.");
   const chip = (number) => {
     const element = h("span", { class: "chip", title: pairs[number].query_class }, number + 1);
     element.style.borderColor = pairs[number].colour;
@@ -36,9 +42,17 @@ function relationsTable({ relations, pairs }) {
       h("td", {}, relation.pairs.map(chip)),
       h("td", {}, relation.query),
       h("td", {}, relation.match),
-      h("td", { "aria-label": relation.agree ? "same" : "differs" }, icon(relation.agree ? "check" : "close")),
+      h(
+        "td",
+        { "aria-label": relation.agree ? "same" : "differs" },
+        icon(relation.agree ? "check" : "close"),
+      ),
     );
-  const head = h("tr", {}, ["Objects", "In the query", "In the match", "Same"].map((name) => h("th", {}, name)));
+  const head = h(
+    "tr",
+    {},
+    ["Objects", "In the query", "In the match", "Same"].map((name) => h("th", {}, name)),
+  );
   const rows = relations.toSorted((a, b) => interest(b) - interest(a)).map(row);
   return h(
     "div",
@@ -64,7 +78,14 @@ function content(explanation, hrefs, match) {
     h(
       "div",
       { class: "why-facts" },
-      section("Finding", h("ul", { class: "finding" }, explanation.summary.map((sentence) => h("li", {}, sentence)))),
+      section(
+        "Finding",
+        h(
+          "ul",
+          { class: "finding" },
+          explanation.summary.map((sentence) => h("li", {}, sentence)),
+        ),
+      ),
       h(
         "div",
         { class: "why-column" },
@@ -85,8 +106,14 @@ export function openWhy({ matches, key, explain, picture, isTicked, tick }) {
   const dialog = openDialog("", "large why-dialog");
   const run = newestOnly();
   const place = h("span", { class: "hint" });
-  const ticked = h("input", { type: "checkbox", onchange: () => tick(matches[position].key, ticked.checked) });
-  const original = h("input", { type: "checkbox", onchange: () => dialog.body.classList.toggle("plain", original.checked) });
+  const ticked = h("input", {
+    type: "checkbox",
+    onchange: () => tick(matches[position].key, ticked.checked),
+  });
+  const original = h("input", {
+    type: "checkbox",
+    onchange: () => dialog.body.classList.toggle("plain", original.checked),
+  });
 
   function step(by) {
     if (!matches[position + by]) return;
@@ -96,7 +123,11 @@ export function openWhy({ matches, key, explain, picture, isTicked, tick }) {
 
   function show() {
     const match = matches[position];
-    fill(dialog.heading, h("span", { class: "headline-score", title: "Score" }, score(match.score)), h("bdi", {}, match.key));
+    fill(
+      dialog.heading,
+      h("span", { class: "headline-score", title: "Score" }, score(match.score)),
+      h("bdi", {}, match.key),
+    );
     fill(place, `${position + 1} of ${matches.length}`);
     ticked.checked = isTicked?.(match.key);
     if (!dialog.body.querySelector(".why")) fill(dialog.body, loading("Comparing the marks…"));
@@ -104,7 +135,8 @@ export function openWhy({ matches, key, explain, picture, isTicked, tick }) {
     const settle = (element) => (fill(dialog.body, element).ariaBusy = false);
     run(
       (signal) => Promise.all([explain(match.key, signal), picture()]),
-      ([explanation, href]) => settle(content(explanation, { query: href, match: thumbnail(match.key, "large") }, match)),
+      ([explanation, href]) =>
+        settle(content(explanation, { query: href, match: thumbnail(match.key, "large") }, match)),
       (error) => settle(failure("The marks cannot be compared", error, show)),
     );
   }
@@ -117,7 +149,13 @@ export function openWhy({ matches, key, explain, picture, isTicked, tick }) {
     checkbox("Originals", original),
     tick ? checkbox("Tick", ticked) : "",
     button("Search with this", () => searchFor({ key: matches[position].key }), { symbol: "search" }),
-    h("div", { class: "row stepper" }, iconButton("left", "Previous match", () => step(-1)), place, iconButton("right", "Next match", () => step(1))),
+    h(
+      "div",
+      { class: "row stepper" },
+      iconButton("left", "Previous match", () => step(-1)),
+      place,
+      iconButton("right", "Next match", () => step(1)),
+    ),
   );
   show();
 }

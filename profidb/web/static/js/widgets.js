@@ -5,7 +5,12 @@ import { metadataEntries } from "./format.js";
 import { icon } from "./icons.js";
 
 export const button = (label, onclick, { symbol, kind = "", ...attributes } = {}) =>
-  h("button", { type: "button", class: `button ${kind}`, onclick, ...attributes }, symbol && icon(symbol), label);
+  h(
+    "button",
+    { type: "button", class: `button ${kind}`, onclick, ...attributes },
+    symbol && icon(symbol),
+    label,
+  );
 
 export const iconButton = (symbol, label, onclick) =>
   button(null, onclick, { symbol, kind: "square", "aria-label": label, title: label });
@@ -36,7 +41,11 @@ export const notice = (title, text, { symbol = "search", kind = "", action } = {
   );
 
 export const failure = (title, error, retry) =>
-  notice(title, error.message, { symbol: "alert", kind: "error", action: retry && button("Try again", retry) });
+  notice(title, error.message, {
+    symbol: "alert",
+    kind: "error",
+    action: retry && button("Try again", retry),
+  });
 
 export const loading = (text) => h("p", { class: "loading", role: "status" }, text);
 
@@ -74,7 +83,11 @@ export function openDialog(title, kind = "") {
   const heading = h("h2", { id: `dialog-${document.querySelectorAll("dialog").length}` }, title);
   const tools = h("div", { class: "row" });
   const body = h("div", { class: "dialog-body" });
-  const element = h("dialog", { class: kind, "aria-labelledby": heading.id, onclose: () => element.remove() });
+  const element = h("dialog", {
+    class: kind,
+    "aria-labelledby": heading.id,
+    onclose: () => element.remove(),
+  });
   const close = () => element.close();
   fill(element, h("header", {}, heading, tools, iconButton("close", "Close", close)), body);
   element.addEventListener("pointerdown", (event) => event.target === element && close());
