@@ -20,13 +20,15 @@ WHERE am.amname = 'hnsw' AND c.relnamespace = 'profidb'::regnamespace;
 CREATE FUNCTION profidb._defer_indexes(expected bigint) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT SET row_security = off SET lock_timeout = '100ms' AS $$
 DECLARE
-    nearly_empty CONSTANT integer := 1000;  -- so few images are scanned exactly, with no use for the indexes
+    -- Searches among so few make no use of the indexes. A larger collection may be in service, and would
+    -- slow down as the load grew.
+    nearly_empty CONSTANT integer := 100;
     big_load CONSTANT integer := 200;
     stored bigint;
     index record;
 BEGIN
     SELECT count(*) INTO stored FROM (SELECT FROM profidb.images LIMIT nearly_empty) AS few;
-    IF stored >= nearly_empty OR expected < greatest(big_load, stored) THEN
+    IF stored >= nearly_empty OR expected < big_load THEN
         RETURN false;
     END IF;
     LOCK TABLE profidb.deferred_indexes IN EXCLUSIVE MODE;

@@ -58,7 +58,7 @@ def _download(prefix: Path) -> None:
     if done.returncode:
         raise ConnectionFailedError(
             f"could not download PostgreSQL from {channel}: {done.stderr.strip()}\n"
-            "Check the network (HTTPS_PROXY and SSL_CERT_FILE are honoured) and run the command again, "
+            "Check the network, HTTPS_PROXY and SSL_CERT_FILE, and run the command again, "
             "set PROFIDB_CHANNEL to a mirror of conda-forge, "
             "or set PROFIDB_URL to a PostgreSQL server that has pgvector."
         )

@@ -20,7 +20,7 @@ def test_a_writer_defers_and_builds_the_indexes(sql, login):
 
 
 def test_indexes_stay_with_a_collection_that_needs_them(sql):
-    sql.execute("INSERT INTO profidb.images (key, digest) SELECT n, '' FROM generate_series(1, 1000) n")
+    sql.execute("INSERT INTO profidb.images (key, digest) SELECT n, '' FROM generate_series(1, 100) n")
     assert not value(sql, "SELECT profidb._defer_indexes(1000000)")
 
 
