@@ -77,8 +77,7 @@ BEGIN
                 WHEN 'spectrum' THEN ranking <> 'shape' AND q.spectrum IS NOT NULL
                 ELSE ranking IN ('overall', 'shape') END
         ), votes AS (
-            SELECT p.image_id, p.key,
-                max(profidb._pair_evidence(q::profidb.parts, p::profidb.parts, ranking)) AS evidence
+            SELECT p.image_id, p.key, profidb._pair_evidence(q::profidb.parts, p::profidb.parts, ranking) AS evidence
             FROM unnest(query.parts) AS q,
                 LATERAL (
                     SELECT unnest(prints), is_layout FROM probes WHERE probes.number = q.number
@@ -88,9 +87,11 @@ BEGIN
                         (profidb._layout_print(q::profidb.parts), true)
                 ) AS near (fingerprint, is_layout),
                 LATERAL (SELECT * FROM profidb._eligible_twins(near.fingerprint, near.is_layout, scope) LIMIT k) AS p
-            GROUP BY p.image_id, p.key
+            OFFSET 0
         )
-        SELECT ARRAY(SELECT image_id FROM votes ORDER BY evidence DESC NULLS LAST, key LIMIT effort.shortlist)
+        SELECT ARRAY(
+            SELECT image_id FROM votes GROUP BY image_id, key
+            ORDER BY max(evidence) DESC NULLS LAST, key LIMIT effort.shortlist)
         WHERE NOT (scope.narrowed AND EXISTS (SELECT FROM probes WHERE cardinality(prints) < effort.depth)));
 END;
 $$;

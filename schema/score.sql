@@ -17,7 +17,7 @@ RETURN (q).turned_bias + (p).turned_bias
 CREATE FUNCTION profidb._layout_evidence(q profidb.parts, p profidb.parts) RETURNS double precision
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (q).layout_bias + (p).layout_bias
-    - 2.5::float8 * ln(((q).spectrum <-> (p).spectrum) + 0.05::float8)
+    - 2.5::float8 * ln(((q).spectrum <-> (p).spectrum) + 0.2::float8)
     - 2.0::float8 * ((q).pcv <-> (p).pcv);
 
 CREATE FUNCTION profidb._pair_evidence(q profidb.parts, p profidb.parts, ranking text) RETURNS double precision
