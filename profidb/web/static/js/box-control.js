@@ -18,6 +18,7 @@ export const BOX_KEYS = "Arrow keys move it, Shift with arrows resizes it, + and
 
 /** Follows a pointer from its `pointerdown`, in the coordinates of the SVG it went down in. */
 export function drag(down, onmove, onend) {
+  if (down.button !== 0) return;
   const target = down.currentTarget;
   const locate = ({ clientX, clientY }) => {
     const matrix = (target.ownerSVGElement ?? target).getScreenCTM().inverse();

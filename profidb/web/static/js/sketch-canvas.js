@@ -27,6 +27,11 @@ export function sketchCanvas({ onchange, onselect }) {
     onselect(item);
   }
 
+  function choose(item) {
+    select(item);
+    item?.control.element.focus({ preventScroll: true });
+  }
+
   function reshape(item, outline) {
     const box = bounds(outline);
     item.outline = mapped(outline, box, shifted(box, 0, 0, SIZE));
@@ -59,6 +64,8 @@ export function sketchCanvas({ onchange, onselect }) {
     const group = item.control.element;
     group.prepend(item.path);
     group.addEventListener("focus", () => select(item));
+    // A finger that drags gives no focus, and the shape may have kept it while unselected.
+    group.addEventListener("pointerdown", () => choose(item));
     for (const type of ["lostpointercapture", "keyup"]) group.addEventListener(type, () => restack(item));
     items.push(item);
     element.append(group);
@@ -69,15 +76,13 @@ export function sketchCanvas({ onchange, onselect }) {
   function add(...objects) {
     const last = objects.map(create).at(-1);
     restack(last);
-    select(last);
-    last.control.element.focus({ preventScroll: true });
+    choose(last);
   }
 
   function remove(unwanted) {
     for (const item of unwanted) item.control.element.remove();
     items = items.filter((item) => !unwanted.includes(item));
-    select(items.at(-1) ?? null);
-    selected?.control.element.focus({ preventScroll: true });
+    choose(items.at(-1) ?? null);
     onchange();
   }
 
