@@ -54,11 +54,15 @@ BEGIN ATOMIC
         UNION ALL
         (SELECT v.fingerprint FROM profidb.vectors v WHERE index = 'turned' ORDER BY v.turned <-> (q).turned)
         UNION ALL
-        (SELECT v.fingerprint FROM profidb.vectors v WHERE index = 'spectrum' ORDER BY v.spectrum <-> (q).spectrum)
+        (SELECT v.fingerprint FROM profidb.vectors v WHERE index = 'layout'
+         ORDER BY v.layout <-> profidb._layout_vector(q))
+        UNION ALL
+        (SELECT v.fingerprint FROM profidb.vectors v WHERE index = 'subgraph'
+         ORDER BY v.subgraph <-> profidb._layout_vector(q))
         OFFSET 0
     ) AS near
     WHERE NOT (scope).narrowed
-        OR EXISTS (SELECT FROM profidb._eligible_twins(near.fingerprint, index = 'spectrum', scope) OFFSET 0)
+        OR EXISTS (SELECT FROM profidb._eligible_twins(near.fingerprint, index IN ('layout', 'subgraph'), scope) OFFSET 0)
     LIMIT depth;
 END;
 
@@ -70,11 +74,11 @@ AS $$
 BEGIN
     RETURN (
         WITH probes AS MATERIALIZED (
-            SELECT q.number, index = 'spectrum' AS is_layout,
+            SELECT q.number, index IN ('layout', 'subgraph') AS is_layout,
                 ARRAY(SELECT * FROM profidb._nearest(q::profidb.parts, index, scope, effort.depth)) AS prints
-            FROM unnest(query.parts) AS q, unnest('{upright,turned,spectrum}'::text[]) AS index
-            WHERE CASE index
-                WHEN 'spectrum' THEN ranking <> 'shape' AND q.spectrum IS NOT NULL
+            FROM unnest(query.parts) AS q, unnest('{upright,turned,layout,subgraph}'::text[]) AS index
+            WHERE (index = 'layout' OR NOT profidb._is_subgraph(q::profidb.parts)) AND CASE
+                WHEN index IN ('layout', 'subgraph') THEN ranking <> 'shape' AND q.spectrum IS NOT NULL
                 ELSE ranking IN ('overall', 'shape') END
         ), votes AS (
             SELECT p.image_id, p.key, profidb._pair_evidence(q::profidb.parts, p::profidb.parts, ranking) AS evidence
@@ -121,4 +125,4 @@ CREATE FUNCTION profidb._has_vector_indexes() RETURNS boolean
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN num_nulls(
     to_regclass('profidb.vectors_upright'), to_regclass('profidb.vectors_turned'),
-    to_regclass('profidb.vectors_spectrum')) = 0;
+    to_regclass('profidb.vectors_layout'), to_regclass('profidb.vectors_subgraph')) = 0;

@@ -34,7 +34,7 @@ BEGIN ATOMIC
         LIMIT 1
     ) AS pair, LATERAL (
         SELECT profidb._upright_evidence(pair.q, pair.p), profidb._turned_evidence(pair.q, pair.p),
-            profidb._layout_evidence(pair.q, pair.p)
+            profidb._layout_evidence(pair.q, pair.p, ranking)
         OFFSET 0
     ) AS gave (upright, turned, layout);
 END;

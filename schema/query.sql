@@ -22,7 +22,7 @@ LANGUAGE plpgsql STABLE
 SET search_path FROM CURRENT
 AS $$
 DECLARE
-    most_parts CONSTANT integer := 512;  -- well above 32 pages of 8 parts
+    most_parts CONSTANT integer := 1000;  -- well above what 32 pages give
     header     profidb.descriptions;
     parts      profidb.parts[];
     fault      text;
@@ -56,7 +56,7 @@ BEGIN
         WHEN EXISTS (
             SELECT FROM unnest(parts) AS p
             WHERE num_nulls(p.kind, p.box, p.upright, p.turned) > 0
-                OR num_nulls(p.spectrum, p.pcv) = 1
+                OR num_nulls(p.spectrum, p.pcv, p.sizing) NOT IN (0, 3)
                 OR (p.share BETWEEN 0 AND 1) IS NOT TRUE
                 OR (abs(p.upright_bias) + abs(p.turned_bias) + abs(p.layout_bias) < 'Infinity') IS NOT TRUE)
             THEN 'a part lacks its kind, box, share, vectors or biases'

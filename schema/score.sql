@@ -1,36 +1,74 @@
 -- The ranking formula. Evidence is in log-odds. These functions are inlined into every search, so they
 -- must stay single SQL expressions or queries with no SET clause and no STRICT.
 
--- Shape vectors are about 127 long. The small constants keep a copy's evidence finite.
+-- The first ten come from `python -m benchmarks.fit weights`, together with the parts' biases. The rest were
+-- set by eye. PostgreSQL looks them up once, when it plans a query.
+CREATE FUNCTION profidb._weight(name text) RETURNS double precision
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN ('{
+    "upright": 9.0, "upright_floor": 0.3, "support": 1.5,
+    "turned": 5.0, "turned_floor": 0.08,
+    "layout": 6.0, "layout_floor": 0.2, "pcv": 60.0, "sizing": 10.0, "layout_support": 4.0,
+
+    "signature": 0.3,
+    "objects_signature": 8, "objects_pcv": 8, "objects_no_layout": -40, "objects_alike": 5
+}'::jsonb -> name)::double precision;
+
+-- The squared distance between shape vectors, which are stored 127 long, as if they were 1 long.
+CREATE FUNCTION profidb._shape_gap(a halfvec, b halfvec) RETURNS double precision
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN halfvec_l2_squared_distance(a, b) / 127::float8 ^ 2;
+
 CREATE FUNCTION profidb._upright_evidence(q profidb.parts, p profidb.parts) RETURNS double precision
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (q).upright_bias + (p).upright_bias
-    - 2.5::float8 * ln(((q).upright <-> (p).upright) / 127 + 0.05::float8)
-    - 1.5::float8 * ln(((q).turned <-> (p).turned) / 127 + 0.05::float8);
+    - profidb._weight('upright') * ln(profidb._shape_gap((q).upright, (p).upright) + profidb._weight('upright_floor'))
+    - profidb._weight('support') * ln(profidb._shape_gap((q).turned, (p).turned) + profidb._weight('turned_floor'));
 
 CREATE FUNCTION profidb._turned_evidence(q profidb.parts, p profidb.parts) RETURNS double precision
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (q).turned_bias + (p).turned_bias
-    - 3.5::float8 * ln(((q).turned <-> (p).turned) / 127 + 0.05::float8);
+    - profidb._weight('turned') * ln(profidb._shape_gap((q).turned, (p).turned) + profidb._weight('turned_floor'));
 
--- Null unless both parts have a layout.
-CREATE FUNCTION profidb._layout_evidence(q profidb.parts, p profidb.parts) RETURNS double precision
+-- A subgraph is an arrangement less one object. It has no shape of its own, and two of them prove little.
+CREATE FUNCTION profidb._is_subgraph(p profidb.parts) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN (q).layout_bias + (p).layout_bias
-    - 2.5::float8 * ln(((q).spectrum <-> (p).spectrum) + 0.2::float8)
-    - 2.0::float8 * ((q).pcv <-> (p).pcv);
+RETURN (p).kind = 'subgraph';
 
+-- Null unless both parts have a layout. In the overall ranking, an alike shape supports it.
+CREATE FUNCTION profidb._layout_evidence(q profidb.parts, p profidb.parts, ranking text) RETURNS double precision
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE
+    WHEN (q).spectrum IS NULL OR (p).spectrum IS NULL OR profidb._is_subgraph(q) AND profidb._is_subgraph(p) THEN NULL
+    ELSE (q).layout_bias + (p).layout_bias
+        - profidb._weight('layout') * ln(
+            halfvec_l2_squared_distance((q).spectrum, (p).spectrum)
+            + profidb._weight('pcv') * halfvec_l2_squared_distance((q).pcv, (p).pcv)
+            + profidb._weight('sizing') * halfvec_l2_squared_distance((q).sizing, (p).sizing)
+            + profidb._weight('layout_floor'))
+        + CASE ranking
+            WHEN 'overall' THEN profidb._weight('layout_support') * (1 - profidb._shape_gap((q).turned, (p).turned))
+            ELSE 0 END
+END;
+
+-- What the layout indexes hold: its squared distance is the sum under that logarithm.
+CREATE FUNCTION profidb._layout_vector(p profidb.parts) RETURNS halfvec
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN (p).spectrum || ((p).pcv || (p).sizing) * (
+    array_fill(sqrt(profidb._weight('pcv')), '{9}') || array_fill(sqrt(profidb._weight('sizing')), '{6}'))::halfvec;
+
+-- The strongest kind of evidence that counts for this pair and ranking; null if none does.
 CREATE FUNCTION profidb._pair_evidence(q profidb.parts, p profidb.parts, ranking text) RETURNS double precision
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN greatest(
-    CASE WHEN ranking = 'overall' OR ranking = 'shape'
+    CASE WHEN NOT (profidb._is_subgraph(q) OR profidb._is_subgraph(p)) AND (ranking = 'overall' OR ranking = 'shape')
         THEN greatest(profidb._upright_evidence(q, p), profidb._turned_evidence(q, p)) END,
-    CASE WHEN ranking <> 'shape' THEN profidb._layout_evidence(q, p) END);
+    CASE WHEN ranking <> 'shape' THEN profidb._layout_evidence(q, p, ranking) END);
 
--- The bounds keep exp() from overflowing, which PostgreSQL treats as an error.
+-- The bounds keep exp() from overflowing, which PostgreSQL treats as an error. Null gives the least score.
 CREATE FUNCTION profidb._logistic(evidence double precision) RETURNS double precision
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN 1 / (1 + exp(-greatest(-500, least(evidence, 500))));
+RETURN 1 / (1 + exp(-least(greatest(evidence, -500), 500)));
 
 -- Equation 7 brought into 0 to 1, in the same order.
 CREATE FUNCTION profidb._pcv_closeness(a vector, b vector) RETURNS double precision
@@ -42,19 +80,17 @@ CREATE FUNCTION profidb._score(query profidb._mark, ranking text, image bigint, 
 RETURNS TABLE (score double precision)
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
-    SELECT profidb._logistic(CASE ranking
-        WHEN 'overall' THEN pairs.best + 0.1 * (pairs.whole - pairs.best) + 0.5 * (signatures.similarity - 1)
-        WHEN 'shape' THEN pairs.best + 0.1 * (pairs.whole - pairs.best)
-        WHEN 'objects' THEN coalesce(pairs.best, -12)
-            + 2 * (signatures.similarity - 1) + 2 * (profidb._pcv_closeness((query).pcv, d.pcv) - 1)
-        WHEN 'classes' THEN 5
-            + 8 * (signatures.similarity - 1) + 4 * (profidb._pcv_closeness((query).pcv, d.pcv) - 1)
-        ELSE coalesce(pairs.best, -500)
+    SELECT profidb._logistic(CASE
+        WHEN ranking = 'overall' THEN pairs.best - profidb._weight('signature') * (1 - signatures.similarity)
+        WHEN ranking IN ('shape', 'layout') THEN pairs.best
+        ELSE CASE ranking
+                WHEN 'classes' THEN profidb._weight('objects_alike')
+                ELSE greatest(pairs.best, profidb._weight('objects_no_layout')) END
+            - profidb._weight('objects_signature') * (1 - signatures.similarity)
+            - profidb._weight('objects_pcv') * (1 - profidb._pcv_closeness((query).pcv, d.pcv))
     END)
     FROM (
-        SELECT max(profidb._pair_evidence(q::profidb.parts, p::profidb.parts, ranking)) AS best,
-            max(profidb._pair_evidence(q::profidb.parts, p::profidb.parts, ranking))
-                FILTER (WHERE (q.number = 0 OR q.kind = 'whole') AND (p.number = 0 OR p.kind = 'whole')) AS whole
+        SELECT max(profidb._pair_evidence(q::profidb.parts, p::profidb.parts, ranking)) AS best
         FROM (SELECT * FROM profidb.parts UNION ALL SELECT * FROM unnest((given).parts)) AS p,
             unnest((query).parts) AS q
         WHERE p.image_id = image

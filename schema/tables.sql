@@ -66,11 +66,16 @@ CREATE TABLE profidb.parts (
     turned_bias  real NOT NULL,
     layout_bias  real NOT NULL,
     upright      halfvec(96) NOT NULL,
-    turned       halfvec(96) NOT NULL,
+    turned       halfvec(64) NOT NULL,
     spectrum     halfvec(64),
     pcv          halfvec(9),
+    sizing       halfvec(6),
     kind         text NOT NULL,
     objects      smallint[] NOT NULL,
     box          real[] NOT NULL,
+    -- A trigger in vectors.sql fills these in.
+    key          text COLLATE "C" NOT NULL,  -- the image's, so that an index gives tied twins in order
+    shape_print  bigint,
+    layout_print bigint,
     PRIMARY KEY (image_id, number)
 );

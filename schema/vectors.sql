@@ -1,24 +1,22 @@
 -- The HNSW indexes hold each distinct vector once. Equal vectors would link only to each other and trap
 -- the scans that reach them, and registers repeat marks. Parts name their vectors by fingerprint.
 
-ALTER TABLE profidb.parts
-    ADD key          text COLLATE "C" NOT NULL,  -- the image's, so that an index gives tied twins in order
-    ADD shape_print  bigint NOT NULL,
-    ADD layout_print bigint;
-CREATE INDEX parts_shape ON profidb.parts (shape_print, share DESC, key);
-CREATE INDEX parts_layout ON profidb.parts (layout_print, share DESC, key) WHERE layout_print IS NOT NULL;
+CREATE INDEX parts_shape ON profidb.parts (shape_print, upright_bias DESC, key) WHERE shape_print IS NOT NULL;
+CREATE INDEX parts_layout ON profidb.parts (layout_print, layout_bias DESC, key) WHERE layout_print IS NOT NULL;
 
--- A row holds either the shape vectors or a spectrum, since different shapes often share a layout.
+-- A row holds the shape vectors, or a layout, or a subgraph's layout, since different shapes often share a layout.
 -- Fingerprints are not unique: writers would wait for each other's keys, and could deadlock.
 CREATE TABLE profidb.vectors AS
-    SELECT shape_print AS fingerprint, upright, turned, spectrum FROM profidb.parts WITH NO DATA;
+    SELECT shape_print AS fingerprint, upright, turned, NULL::halfvec(79) AS layout, NULL::halfvec(79) AS subgraph
+    FROM profidb.parts WITH NO DATA;
 ALTER TABLE profidb.vectors ALTER fingerprint SET NOT NULL, REPLICA IDENTITY FULL;
-CREATE INDEX vectors_fingerprint ON profidb.vectors (fingerprint);
 COMMENT ON TABLE profidb.vectors IS 'Derived from parts by triggers.';
 
+CREATE INDEX vectors_fingerprint ON profidb.vectors (fingerprint);
 CREATE INDEX vectors_upright ON profidb.vectors USING hnsw (upright halfvec_l2_ops);
 CREATE INDEX vectors_turned ON profidb.vectors USING hnsw (turned halfvec_l2_ops);
-CREATE INDEX vectors_spectrum ON profidb.vectors USING hnsw (spectrum halfvec_l2_ops);
+CREATE INDEX vectors_layout ON profidb.vectors USING hnsw (layout halfvec_l2_ops);
+CREATE INDEX vectors_subgraph ON profidb.vectors USING hnsw (subgraph halfvec_l2_ops);
 
 CREATE FUNCTION profidb._fingerprint(content bytea) RETURNS bigint
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -26,25 +24,26 @@ RETURN ('x' || encode(substr(sha256(content), 1, 8), 'hex'))::bit(64)::bigint;
 
 CREATE FUNCTION profidb._shape_print(part profidb.parts) RETURNS bigint
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN profidb._fingerprint(halfvec_send((part).upright) || halfvec_send((part).turned));
+RETURN CASE WHEN NOT profidb._is_subgraph(part)
+    THEN profidb._fingerprint(halfvec_send((part).upright) || halfvec_send((part).turned)) END;
 
 CREATE FUNCTION profidb._layout_print(part profidb.parts) RETURNS bigint
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN profidb._fingerprint(halfvec_send((part).spectrum));
+RETURN profidb._fingerprint(halfvec_send(profidb._layout_vector(part)) || boolsend(profidb._is_subgraph(part)));
 
--- The parts that have a vector: whole marks first, then by key.
+-- The parts that have a vector: those worth most first, then by key.
 CREATE FUNCTION profidb._twins(fingerprint bigint, is_layout boolean) RETURNS SETOF profidb.parts
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
-    (SELECT * FROM profidb.parts WHERE NOT is_layout AND shape_print = fingerprint ORDER BY share DESC, key)
+    (SELECT * FROM profidb.parts WHERE NOT is_layout AND shape_print = fingerprint ORDER BY upright_bias DESC, key)
     UNION ALL
-    (SELECT * FROM profidb.parts WHERE is_layout AND layout_print = fingerprint ORDER BY share DESC, key);
+    (SELECT * FROM profidb.parts WHERE is_layout AND layout_print = fingerprint ORDER BY layout_bias DESC, key);
 END;
 
 ALTER TABLE profidb.vectors ENABLE ROW LEVEL SECURITY;
 CREATE POLICY follow_parts ON profidb.vectors FOR SELECT USING (
     (SELECT NOT row_security_active('profidb.images'::regclass))
-    OR EXISTS (SELECT FROM profidb._twins(fingerprint, spectrum IS NOT NULL) OFFSET 0));
+    OR EXISTS (SELECT FROM profidb._twins(fingerprint, upright IS NULL) OFFSET 0));
 
 CREATE FUNCTION profidb._stamp_part() RETURNS trigger
 LANGUAGE plpgsql
@@ -81,11 +80,11 @@ BEGIN
     locked := ARRAY(
         SELECT v.ctid FROM profidb.vectors v
         WHERE v.fingerprint = ANY (fingerprints)
-            AND NOT EXISTS (SELECT FROM profidb._twins(v.fingerprint, v.spectrum IS NOT NULL) OFFSET 0)
+            AND NOT EXISTS (SELECT FROM profidb._twins(v.fingerprint, v.upright IS NULL) OFFSET 0)
         FOR UPDATE SKIP LOCKED);
     DELETE FROM profidb.vectors v
     WHERE v.ctid = ANY (locked)
-        AND NOT EXISTS (SELECT FROM profidb._twins(v.fingerprint, v.spectrum IS NOT NULL) OFFSET 0);
+        AND NOT EXISTS (SELECT FROM profidb._twins(v.fingerprint, v.upright IS NULL) OFFSET 0);
 END;
 $$;
 REVOKE EXECUTE ON FUNCTION profidb._collect_vectors FROM PUBLIC;
@@ -99,12 +98,16 @@ SET jit = off
 AS $$
 BEGIN
     IF TG_OP IN ('INSERT', 'UPDATE') THEN
-        INSERT INTO profidb.vectors (fingerprint, upright, turned, spectrum)
+        INSERT INTO profidb.vectors (fingerprint, upright, turned, layout, subgraph)
         SELECT DISTINCT ON (wanted.fingerprint) wanted.*
         FROM (
-            SELECT shape_print, upright, turned, NULL FROM added
+            SELECT shape_print, upright, turned, NULL, NULL FROM added WHERE shape_print IS NOT NULL
             UNION ALL
-            SELECT layout_print, NULL, NULL, spectrum FROM added WHERE layout_print IS NOT NULL
+            SELECT layout_print, NULL, NULL, CASE WHEN NOT subgraph THEN layout END, CASE WHEN subgraph THEN layout END
+            FROM added AS p,
+                LATERAL (SELECT profidb._layout_vector(p::profidb.parts), profidb._is_subgraph(p::profidb.parts))
+                    AS made (layout, subgraph)
+            WHERE layout_print IS NOT NULL
         ) AS wanted (fingerprint)
         WHERE NOT EXISTS (
             SELECT FROM profidb.vectors v WHERE v.fingerprint = wanted.fingerprint FOR KEY SHARE SKIP LOCKED);

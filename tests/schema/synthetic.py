@@ -10,6 +10,8 @@ from profidb.decoding import decode
 from profidb.vision.describe import describe
 from tests import marks
 
+BIASES = ("upright_bias", "turned_bias", "layout_bias")
+LAYOUT = ("spectrum", "pcv", "sizing")
 FREEDOM = 6  # few, so that near neighbours stand out as they do among drawings
 
 
@@ -25,21 +27,28 @@ def _basis(name, size):
 
 def part(seed, noise=0.0, layout=True):
     """The same seed gives the same part, and `noise` a near one."""
-    made = dict(_model()["parts"][0], objects=[])
+    made = dict(_model()["parts"][0], objects=[], **dict.fromkeys(BIASES, -2))
     place = np.random.default_rng(seed).normal(size=FREEDOM) + noise
     for name, model in made.items():
         if isinstance(model, list) and name not in ("objects", "box"):
             vector = place @ _basis(name, len(model))
             vector *= np.linalg.norm(model) / np.linalg.norm(vector)
             made[name] = vector.round(0 if isinstance(model[0], int) else 2).tolist()
-    return made if layout else made | {"spectrum": None, "pcv": None}
+    return made if layout else made | dict.fromkeys(LAYOUT)
+
+
+def subgraph(source, seed):
+    """The shape of the part `source` with the layout of the part `seed`."""
+    return part(source) | {name: part(seed)[name] for name in LAYOUT} | {"kind": "subgraph"}
 
 
 def description(*parts, signature=None):
     """Of parts or their seeds; the first is the whole mark."""
     made = [part(given) if isinstance(given, int) else copy.copy(given) for given in parts]
     for number, inner in enumerate(made[1:], 1):
-        inner.update(kind="cluster", share=0.5, box=[number, 0, number + 50, 50])
+        inner.update(dict.fromkeys(BIASES, -3), share=0.5, box=[number, 0, number + 50, 50])
+        if inner["kind"] == "whole":
+            inner["kind"] = "cluster"
     return _model() | {"objects": [], "parts": made, "signature": signature or {"circle": 3}}
 
 

@@ -7,11 +7,11 @@ import psycopg
 import pytest
 
 from profidb.models import MODES
-from tests.schema.synthetic import description, keys, part, search, store
+from tests.schema.synthetic import description, keys, part, search, store, subgraph
 
 IMAGES = 4500
 TWIN = 0  # the seed of every third image
-INDEXES = ("vectors_upright", "vectors_turned", "vectors_spectrum")
+INDEXES = ("vectors_upright", "vectors_turned", "vectors_layout", "vectors_subgraph")
 SETTINGS = "SELECT name, setting FROM pg_settings ORDER BY name"
 
 
@@ -137,6 +137,15 @@ def test_a_copy_is_found_when_the_index_cannot_reach_it(sql, mode):
         DELETE FROM profidb.vectors v USING profidb.parts p
         WHERE p.key = %s AND v.fingerprint IN (p.shape_print, p.layout_print)""", [key(1)])  # fmt: skip
     assert keys(search(sql, description(1), mode=mode, threshold=3))[0] == key(1)
+    assert probes(sql) > 0
+
+
+def test_subgraphs_find_and_are_found_through_the_indexes(sql):
+    near = subgraph(20_000, 1)
+    near["spectrum"][0] += 0.01  # so that no fingerprint gives it away
+    store(sql, {"cluttered": description(20_000, near)})
+    assert key(1) in keys(search(sql, "cluttered", mode="layout"))
+    assert "cluttered" in keys(search(sql, key(1), mode="layout"))
     assert probes(sql) > 0
 
 

@@ -4,9 +4,7 @@ import psycopg
 import pytest
 
 from profidb.models import MODES
-from tests.schema.synthetic import description, keys, part, search, store
-
-LAYOUT = ("spectrum", "pcv")
+from tests.schema.synthetic import LAYOUT, description, keys, part, search, store, subgraph
 
 
 def compare(sql, a, b, mode="overall"):
@@ -54,6 +52,19 @@ def test_shape_and_layout_modes_use_only_their_own_evidence(sql):
         (key, score, *_), _ = search(sql, query, mode=mode)
         assert key == f"same {mode}"
         assert score == compare(sql, query, query, mode)[0]
+
+
+def test_a_subgraph_meets_whole_layouts_but_no_other_subgraph_and_has_no_shape(sql):
+    cluttered, clean = description(1, subgraph(1, 3)), with_layout_of(2, 3)
+    for pair in (cluttered, clean), (clean, cluttered):
+        score, evidence = compare(sql, *pair, "layout")
+        assert score > compare(sql, description(1), clean, "layout")[0]
+        assert {evidence[side]["kind"] for side in ("query", "match")} == {"whole", "subgraph"}
+    for mode, other in ("layout", description(4, subgraph(4, 3))), ("shape", description(4, subgraph(1, 5))):
+        _, evidence = compare(sql, cluttered, other, mode)
+        assert [evidence[side]["kind"] for side in ("query", "match")].count("subgraph") < 1 + (
+            mode == "layout"
+        )
 
 
 def test_marks_without_a_layout_are_still_ranked(sql):

@@ -3,16 +3,16 @@
 import psycopg
 import pytest
 
-from tests.schema.synthetic import description, part, store
+from tests.schema.synthetic import LAYOUT, description, part, store
 
 
 def counts(sql):
-    """Rows of shape vectors and of spectra, after checking that every part has its own."""
+    """Rows of shape vectors and of layouts, after checking that every part has its own."""
     lost = """
         SELECT p.key FROM profidb.parts p, unnest(ARRAY[p.shape_print, p.layout_print]) AS print
         WHERE print NOT IN (SELECT fingerprint FROM profidb.vectors) AND print IS NOT NULL"""
     assert sql.execute(lost).fetchall() == []
-    return sql.execute("SELECT count(upright), count(spectrum) FROM profidb.vectors").fetchone()
+    return sql.execute("SELECT count(upright), count(layout) FROM profidb.vectors").fetchone()
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def other(database_url, sql):
 
 
 def test_each_vector_is_kept_once_and_for_as_long_as_a_part_has_it(sql):
-    same_layout = part(3) | {"spectrum": part(1)["spectrum"]}
+    same_layout = part(3) | {name: part(1)[name] for name in LAYOUT}
     store(sql, {"a": description(1, 2), "b": description(1, part(4, layout=False))})
     store(sql, {"c": description(same_layout, 2)})
     assert counts(sql) == (4, 2)
