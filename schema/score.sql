@@ -1,14 +1,13 @@
 -- The ranking formula. Evidence is in log-odds. These functions are inlined into every search, so they
 -- must stay single SQL expressions or queries with no SET clause and no STRICT.
 
--- The first ten come from `python -m benchmarks.fit weights`, together with the parts' biases. The rest were
+-- The first group comes from `python -m benchmarks.fit weights`, together with the parts' biases. The rest were
 -- set by eye. PostgreSQL looks them up once, when it plans a query.
 CREATE FUNCTION profidb._weight(name text) RETURNS double precision
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN ('{
-    "upright": 9.0, "upright_floor": 0.3, "support": 1.5,
-    "turned": 5.0, "turned_floor": 0.08,
-    "layout": 6.0, "layout_floor": 0.2, "pcv": 60.0, "sizing": 10.0, "layout_support": 4.0,
+    "upright": 12.5, "upright_floor": 0.364, "turned": 4.93, "turned_floor": 0.0389,
+    "layout": 11.5, "layout_floor": 0.568, "pcv": 76.1, "sizing": 10.4, "layout_support": 5.65,
 
     "signature": 0.3,
     "objects_signature": 8, "objects_pcv": 8, "objects_no_layout": -40, "objects_alike": 5
@@ -22,8 +21,7 @@ RETURN halfvec_l2_squared_distance(a, b) / 127::float8 ^ 2;
 CREATE FUNCTION profidb._upright_evidence(q profidb.parts, p profidb.parts) RETURNS double precision
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (q).upright_bias + (p).upright_bias
-    - profidb._weight('upright') * ln(profidb._shape_gap((q).upright, (p).upright) + profidb._weight('upright_floor'))
-    - profidb._weight('support') * ln(profidb._shape_gap((q).turned, (p).turned) + profidb._weight('turned_floor'));
+    - profidb._weight('upright') * ln(profidb._shape_gap((q).upright, (p).upright) + profidb._weight('upright_floor'));
 
 CREATE FUNCTION profidb._turned_evidence(q profidb.parts, p profidb.parts) RETURNS double precision
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
