@@ -29,14 +29,15 @@ Object = TypedDict(
 class Part(TypedDict):
     """A group of objects that is searched on its own. Vectors hold integers, which halfvec keeps exactly."""
 
-    kind: str  # whole, cluster, device, inside, layer, cut or word
+    kind: str  # whole, cluster, device, inside, layer, cut, word or subgraph
     objects: list[int]  # positions in the description's objects
     box: list[float]  # left, top, right, bottom
     share: float  # how much of the mark it is, 0 to 1
     upright: list[int]  # shape vector
     turned: list[int]  # shape vector that ignores rotation and mirroring
-    spectrum: list[float] | None  # None, like `pcv`, where there is no layout to speak of
+    spectrum: list[float] | None  # None, like the next two, where there is no layout to speak of
     pcv: list[float] | None
+    sizing: list[float] | None  # how size goes with place
     upright_bias: float  # how much a match of each kind is worth: common parts and lettering count less
     turned_bias: float
     layout_bias: float

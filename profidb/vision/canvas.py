@@ -12,6 +12,7 @@ from profidb.vision.arrays import Mask, Numbers, Pixels, Points, grown, stronges
 # Working size. Smaller loses devices beside long words; larger costs time and finds no more.
 AREA = 232 * 232
 LONGEST_SIDE = 520
+MOST_ENLARGED = 1.8
 MARGIN = 4  # of paper, so that a mark cut tight still has an outline
 
 FAINTEST_INK = 20  # grey levels from the paper; JPEG ringing at quality 50 stays below it
@@ -47,6 +48,10 @@ def prepare(page: Page) -> Canvas:
 
     width, height = right - left, bottom - top
     scale = working_scale(width, height)
+    if scale > 0.5:
+        # Enlarging a small or blurred mark would widen its edges until they passed for shapes.
+        steepest = cv2.morphologyEx(distance, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)).max()
+        scale = min(scale, max(MOST_ENLARGED * float(steepest) / peak, scale / 3))
     size = max(round(width * scale), 2), max(round(height * scale), 2)
     pixels = _resized(pixels[top:bottom, left:right], size)
     if noise > 2:

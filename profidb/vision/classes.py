@@ -40,13 +40,17 @@ def _concave(outline: Points, solidity: float, slimness: float) -> str:
     moments = cv2.moments(outline)
     centre = complex(moments["m10"], moments["m01"]) / max(moments["m00"], 1e-9)
     inside = cv2.pointPolygonTest(outline, (centre.real, centre.imag), False) > 0
-    corners = cv2.approxPolyDP(outline, 0.045 * moments["m00"] ** 0.5, True)[:, 0] @ (1, 1j) - centre
+    corners = (
+        cv2.approxPolyDP(outline, max(0.045 * moments["m00"] ** 0.5, 1.5), True)[:, 0] @ (1, 1j) - centre
+    )
     sides = np.concatenate([corners[1:], corners[:1]]) - corners
     turns = np.angle(sides * np.concatenate([sides[-1:], sides[:-1]]).conj())
     turns *= np.sign(turns.sum())
     notches = np.abs(corners[turns < -0.3])
     if inside and len(notches) >= 4 and notches.max() < 1.7 * notches.min() and slimness > 0.55:
-        return "cross" if len(notches) == 4 and (turns > 0.3).sum() > 6 else "star"
+        # Four points span a square that covers half their circle's box; blunt arms span more.
+        blunt = moments["m00"] / solidity > 2.15 * np.abs(corners).max() ** 2
+        return "cross" if len(notches) == 4 and blunt else "star"
     # One hollow side that bends gently, and two ends.
     hollow = turns < 0
     one_hollow = np.count_nonzero(hollow[1:] != hollow[:-1]) <= 2

@@ -53,6 +53,20 @@ def at_widest_gap(shapes: list[Shape], distances: Numbers) -> list[tuple[list[Sh
     ]
 
 
+def at_corridor(shapes: list[Shape]) -> tuple[list[list[Shape]], float]:
+    """The groups on either side of the widest blank strip, level or upright, and its lead over the next."""
+    boxes = np.array([shape.box for shape in shapes])
+    best: tuple[list[list[Shape]], float] = [], 0.0
+    for axis in 0, 1:
+        order = boxes[:, axis].argsort()
+        widths = boxes[order[1:], axis] - np.maximum.accumulate(boxes[order[:-1], axis + 2])
+        at = int(widths.argmax())
+        lead = float(widths[at] - np.delete(widths, at).max(initial=0))
+        if lead > best[1]:
+            best = [[shapes[index] for index in side] for side in (order[: at + 1], order[at + 1 :])], lead
+    return best
+
+
 def from_words(region: Region, labels: Pixels) -> list[Region]:
     """The region less a band of lettering on one side, found in the ink itself, so letters may touch."""
     left, top, right, bottom = region.box
@@ -72,7 +86,9 @@ def from_words(region: Region, labels: Pixels) -> list[Region]:
             found.append(
                 (cut[1], (right - cut[0], top, right, bottom) if flip else (left, top, left + cut[0], bottom))
             )
-    return [Region("device", region.tops, clip, trust) for trust, clip in sorted(found, reverse=True)[:1]]
+    return [
+        Region("device", region.tops, clip, 0.85 * trust) for trust, clip in sorted(found, reverse=True)[:1]
+    ]
 
 
 def _under(ink: Pixels) -> tuple[int, float] | None:

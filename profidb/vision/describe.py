@@ -8,13 +8,13 @@ import numpy as np
 from profidb.description import EXTRACTOR_VERSION, Description, Lessons, Object, Part, SuppliedObject
 from profidb.errors import InvalidArgumentError, NoShapesError
 from profidb.picture import Page, Picture
-from profidb.vision import classes, edges, features, field, layout, pcv, supplied
-from profidb.vision.objects import MOST_OBJECTS, measure
-from profidb.vision.canvas import prepare
-from profidb.vision.parts import Splitter
+from profidb.vision import classes, features, supplied, worth
+from profidb.vision.canvas import Canvas, prepare
+from profidb.vision.embedding import LENGTH
+from profidb.vision.measures import Measures, measure
+from profidb.vision.objects import MOST_OBJECTS, as_objects
 from profidb.vision.segment import segment
-
-_P = np.random.default_rng(0).normal(size=(1680, 96)).astype(np.float32)
+from profidb.vision.shapes import Shape
 
 
 def describe(picture: Picture, lessons: Lessons | None = None) -> Description:
@@ -53,9 +53,8 @@ def select(description: Description, objects: Sequence[int]) -> Description:
         raise InvalidArgumentError(f"choose objects from 0 to {len(description['objects']) - 1}")
     found = [description["objects"][number] for number in numbers]
     # Parts that came from pixels know more than outlines do, so they are kept where they fit.
-    within = [
-        part for part in description["parts"] if part["objects"] and set(part["objects"]) <= set(numbers)
-    ]
+    drawn = [part for part in description["parts"] if part["objects"] and part["kind"] != "subgraph"]
+    within = [part for part in drawn if set(part["objects"]) <= set(numbers)]
     parts: list[Part] = [{**p, "objects": [numbers.index(n) for n in p["objects"]]} for p in within]
     parts.sort(key=lambda part: -len(part["objects"]))
     if parts and len(parts[0]["objects"]) == len(numbers):
@@ -88,36 +87,37 @@ def _page(page: Page) -> tuple[list[Object], list[Part]]:
     colours, textures = features.paint(canvas.pixels, scene.labels, len(scene.shapes) + 1)
     shapes = [shape for shape in scene.shapes if not shape.lining][:MOST_OBJECTS]
     numbers = {shape: number for number, shape in enumerate(shapes)}
-    return measure(shapes, canvas, colours, textures), _parts(canvas, scene, colours, numbers)
+    return as_objects(shapes, canvas, colours, textures), _parts(
+        measure(canvas, scene, colours), canvas, numbers
+    )
 
 
 def _drawn(found: list[Object]) -> list[Part]:
     canvas, scene, numbers = supplied.draw(found)
-    return _parts(canvas, scene, np.zeros((len(scene.shapes) + 1, 3)), numbers)
+    return _parts(measure(canvas, scene, np.zeros((len(scene.shapes) + 1, 3))), canvas, numbers)
 
 
-def _parts(canvas, scene, colours, numbers):
-    regions = Splitter(scene, colours).parts()
-    fields, _ = field.fields(regions, scene, edges.find(canvas.pixels, scene.labels, canvas.faintest))
-    parts = []
-    unit = lambda v: (v / (np.linalg.norm(v) + 1e-9) * 127).round().astype(int).tolist()
-    for region, f in zip(regions, fields):
-        members = [s for s in region.shapes if s in numbers]
-        graph = layout.soft_graph([s.outline for s in members[:32]]) if len(members) >= 3 else None
-        t = np.abs(np.fft.fft(f))
-        parts.append(
-            {
-                "kind": region.kind,
-                "objects": sorted(numbers[s] for s in members),
-                "box": canvas.to_picture(np.reshape(region.box, (2, 2)) - 0.5).round(1).ravel().tolist(),
-                "share": round(region.trust, 3),
-                "upright": unit((f - f.mean()).ravel() @ _P),
-                "turned": unit((t - t.mean(axis=(0, 1))).ravel() @ _P),
-                "spectrum": graph and graph.spectrum().round(2).tolist(),
-                "pcv": graph and pcv.of_layout(graph).round(3).tolist(),
-                "upright_bias": region.trust - 1.0,
-                "turned_bias": region.trust - 1.0,
-                "layout_bias": region.trust - 1.0,
-            }
-        )
-    return parts
+def _parts(measures: Measures, canvas: Canvas, numbers: dict[Shape, int]) -> list[Part]:
+    corners = np.array([region.box for region in measures.regions]).reshape(-1, 2, 2) - 0.5
+    boxes = canvas.to_picture(corners).reshape(-1, 4).round(2).tolist()
+    upright, turned = (
+        (each * LENGTH).round().astype(int).tolist() for each in (measures.upright, measures.turned)
+    )
+    biases = worth.biases(measures).astype(float).round(3).tolist()
+    return [
+        {
+            "kind": region.kind,
+            "objects": sorted(numbers[shape] for shape in region.shapes if shape in numbers),
+            "box": boxes[index],
+            "share": round(region.share, 3),
+            "upright": upright[index],
+            "turned": turned[index],
+            "spectrum": layout.spectrum.round(3).tolist() if layout else None,
+            "pcv": layout.pcv.round(3).tolist() if layout else None,
+            "sizing": layout.sizing.round(3).tolist() if layout else None,
+            "upright_bias": biases[index][0],
+            "turned_bias": biases[index][1],
+            "layout_bias": biases[index][2],
+        }
+        for index, (region, layout) in enumerate(zip(measures.regions, measures.layouts, strict=True))
+    ]

@@ -55,7 +55,7 @@ def fields(regions: list[Region], scene: Scene, edges: Edges) -> tuple[Numbers, 
         counts[index] = _edge_counts(region, edges, depth > 0, centre, scale, skew)
         at = centre + (_GRID - skew * _GRID.conj()) / (scale * (1 - abs(skew) ** 2))
         labels = cv2.remap(scene.labels, at.view(np.float32).reshape(*at.shape, 2), None, cv2.INTER_NEAREST)
-        found = depth[labels] * _within(at, region) if region.clip else depth[labels]
+        found = depth[labels] * region.holds(at) if region.clip else depth[labels]
         fills[index] = found > 0, found & 1
 
     counts[:, 0] += counts[:, 1]
@@ -96,13 +96,6 @@ def _depths(region: Region, count: int) -> Numbers:
     return np.array(depth, np.uint8)
 
 
-def _within(points: Numbers, region: Region) -> Numbers:
-    left, top, right, bottom = region.clip or region.box
-    return (
-        (points.real >= left - 1) & (points.real < right) & (points.imag >= top - 1) & (points.imag < bottom)
-    )
-
-
 def _edge_counts(
     region: Region, edges: Edges, member: Numbers, centre: complex, scale: float, skew: complex
 ) -> Numbers:
@@ -111,7 +104,7 @@ def _edge_counts(
     if region.kind == "whole":  # also what is too fine or too faint to be a shape
         chosen |= edges.inner == 0
     if region.clip:
-        chosen &= _within(edges.positions, region)
+        chosen &= region.holds(edges.positions)
     at = np.flatnonzero(chosen)
     points, tangents = edges.positions[at] - centre, edges.tangents[at]
     points, tangents = points + skew * points.conj(), tangents + skew * tangents.conj()

@@ -14,7 +14,7 @@ import numpy as np
 from profidb.vision.arrays import Numbers, Points, area_and_centroid
 
 REACHES = (0.7, 1.5)  # how far edges reach, in units of the layout's spread; one spectrum each
-NODES = 32  # each spectrum is padded to this; further objects, the smallest, are left out
+NODES = 32  # each spectrum is padded to this; of more objects, the largest eigenvalues are kept
 FEWEST_OBJECTS = 3  # fewer have no layout to speak of
 SPECK = 0.25  # an object below this share of the median area weighs less
 LEAST_SPREAD = 0.15  # of the mark's radius, so that noise does not set the layout of concentric objects
@@ -26,7 +26,7 @@ class Graph:
     """Objects as nodes. Positions are complex, from the barycentre, in units of the spread."""
 
     positions: Numbers  # (n,)
-    sizes: Numbers  # (n,) radius of a disc of the same area, in the same units
+    sizes: Numbers  # (n,) radii, in the same units
     masses: Numbers  # (n,)
     intersections: Numbers  # (n, n)
 
@@ -51,8 +51,24 @@ class Graph:
         nodes = np.arange(len(self.masses))
         matrices[:, nodes, nodes] = magnitudes.sum(axis=2)
         padded = np.zeros((len(REACHES), NODES))
-        padded[:, : len(nodes)] = np.linalg.eigvalsh(matrices)[:, ::-1]
+        padded[:, : len(nodes)] = np.linalg.eigvalsh(matrices)[:, ::-1][:, :NODES]
         return padded.ravel()
+
+    def sizing(self) -> Numbers:
+        """How size goes with place, which the spectrum does not see: (6,), all zero for equal objects.
+
+        The spread of log size; its covariance with radius and with crowding at each reach; and how far the
+        larger objects lean to one side and to one axis.
+        """
+        shares = self.masses / self.masses.sum()
+        logs = np.log(self.sizes)
+        logs = np.clip(logs - shares @ logs, -1, 1)
+        distances = np.abs(self.positions[:, None] - self.positions)
+        crowding = [np.log(np.exp(-((distances / reach) ** 2)) @ self.masses + 1e-9) for reach in REACHES]
+        places = np.stack([np.abs(self.positions), *crowding])
+        pulls = shares * logs
+        leans = 1.5 * abs(pulls @ self.positions), abs(pulls @ self.positions**2)
+        return np.array([np.sqrt(pulls @ logs), *(2 * (places - (places @ shares)[:, None]) @ pulls), *leans])
 
     def fiedler_cut(self) -> tuple[Numbers, float]:
         """Which side of the weakest cut each object lies on, and the algebraic connectivity there."""
@@ -62,11 +78,11 @@ class Graph:
         return vectors[:, 1] > 0, float(values[1])
 
 
-def graph_of(centres: Numbers, areas: Numbers, intersections: Numbers) -> Graph:
-    """From complex centroids, areas and intersection measures."""
-    masses = np.minimum(1, areas / (SPECK * np.sort(areas)[len(areas) // 2]))
+def graph_of(centres: Numbers, areas: Numbers, intersections: Numbers, sizes: Numbers | None = None) -> Graph:
+    """From complex centroids, areas, intersection measures and radii (by default, of discs of those areas)."""
+    masses = np.minimum(1, areas / (SPECK * np.sort(areas)[len(areas) // 2])) ** 2
     offsets = centres - masses @ centres / masses.sum()
-    sizes = np.sqrt(areas / np.pi)
+    sizes = np.sqrt(areas / np.pi) if sizes is None else sizes
     spread = np.sqrt(masses @ np.abs(offsets) ** 2 / masses.sum())
     spread = max(spread, LEAST_SPREAD * float((np.abs(offsets) * masses + sizes).max()))
     return Graph(offsets / spread, sizes / spread, masses, intersections)
@@ -81,7 +97,7 @@ def soft_graph(outlines: Sequence[Points]) -> Graph:
 
 def spectrum(outlines: Sequence[Points]) -> Numbers:
     """The padded spectrum of filled polygons: (64,)."""
-    return soft_graph(sorted(outlines, key=lambda outline: -area_and_centroid(outline)[0])[:NODES]).spectrum()
+    return soft_graph(outlines).spectrum()
 
 
 def intersection_measure(outlines: Sequence[Points]) -> Numbers:

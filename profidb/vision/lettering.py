@@ -34,7 +34,8 @@ def lines(shapes: list[Shape]) -> list[list[Shape]]:
         )
         if wide < (1.6 if len(members) > 2 else 2.6) * tall or open_width < 0.3 * wide:
             continue
-        found.append(members)
+        if not all(shapes[index].compact and not shapes[index].children for index in members):
+            found.append(members)
 
     taken = {index for members in found for index in members}
     for members in found:

@@ -13,7 +13,7 @@ MOST_OBJECTS = 64
 MOST_CORNERS = 48
 
 
-def measure(shapes: list[Shape], canvas: Canvas, colours: Numbers, textures: Numbers) -> list[Object]:
+def as_objects(shapes: list[Shape], canvas: Canvas, colours: Numbers, textures: Numbers) -> list[Object]:
     outlines = [shape.outline for shape in shapes]
     measured = features.of_outlines(outlines)
     labels = [shape.label for shape in shapes]

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from profidb.vision.arrays import Mask, Numbers, Points, filled, grown, hull, resampled
+from profidb.vision.arrays import Mask, Points, filled, grown, hull
 from profidb.vision.shapes import SMALLEST_SHAPE, Shape, body_of, pixel_area, trace
 
 Piece = tuple[Shape, list[Shape]]
@@ -39,21 +39,21 @@ def _interlocked(piece: Shape, holes: list[Shape], mask: Mask) -> list[Shape]:
     """Crossing outlines cut each other into faces; each outline is a convex union of faces."""
     if not 3 <= len(holes) <= MOST_FACES or sum(hole.area for hole in holes) < 0.35 * piece.area:
         return []
-    probes = [resampled(hole.hull, 6) for hole in holes]
-    probes = [(points + 2 * points.mean()) / 3 for points in probes]
+    length = sum(shape.length for shape in (piece, *holes)) / 2
+    stroke = max(round(1.08 * (piece.area - sum(hole.area for hole in holes)) / length), 1)
     unions: dict[frozenset[int], Points] = {}
     for seed in sorted(range(len(holes)), key=lambda index: -holes[index].area):
-        if holes[seed].area < 0.95 * holes[seed].hull_area and not any(seed in faces for faces in unions):
-            faces, outline = _convex_union(seed, holes, probes)
-            if 1 < len(faces) < len(holes):
+        if holes[seed].area < 0.98 * holes[seed].hull_area and not any(seed in faces for faces in unions):
+            faces, outline = _convex_union(seed, holes, stroke)
+            if len(faces) == len(holes):
+                return []
+            if len(faces) > 1:
                 unions[faces] = outline
     shared = [faces for faces in unions if any(faces & other and not faces <= other for other in unions)]
     if len(shared) < 2 or len(shared) < len(unions):
         return []
 
     body = body_of(piece, holes, mask.shape)
-    length = sum(cv2.arcLength(shape.outline, True) for shape in (piece, *holes)) / 2
-    stroke = max(round(1.08 * cv2.countNonZero(body) / length), 1)
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * stroke + 1,) * 2)
     shapes, drawn = [], np.zeros_like(mask)
     for outline in unions.values():
@@ -68,14 +68,18 @@ def _interlocked(piece: Shape, holes: list[Shape], mask: Mask) -> list[Shape]:
     return shapes if cv2.mean(grown(drawn, 2), body)[0] > 0.96 else []
 
 
-def _convex_union(seed: int, holes: list[Shape], probes: list[Numbers]) -> tuple[frozenset[int], Points]:
+def _convex_union(seed: int, holes: list[Shape], stroke: int) -> tuple[frozenset[int], Points]:
+    """Take in faces that reach into the hull; those of other shapes stay a stroke's width from it."""
     faces, outline = {seed}, holes[seed].hull
     while True:
         reached = {
             index
-            for index, points in enumerate(probes)
+            for index, hole in enumerate(holes)
             if index not in faces
-            and any(cv2.pointPolygonTest(outline, (at.real, at.imag), False) > 0 for at in points.tolist())
+            and any(
+                cv2.pointPolygonTest(outline, corner, True) > -0.5 * stroke
+                for corner in hole.hull[:: len(hole.hull) // 10 + 1].tolist()
+            )
         }
         if not reached:
             return frozenset(faces), outline

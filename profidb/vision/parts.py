@@ -11,8 +11,10 @@ from profidb.vision.arrays import Numbers, components
 from profidb.vision.regions import Region
 from profidb.vision.shapes import Scene, Shape
 
-MOST_PARTS = 8
+MOST_PARTS = 9
 LEAST_TRUST = 0.15
+PLAIN = 0.25  # trust left to a part that is only a disc or a block
+MINOR = 0.2  # weight of lettering and frames
 SMALLEST_PART = 0.13  # of the mark's size
 
 
@@ -35,10 +37,19 @@ class Splitter:
                 continue
             chosen.append(region)
             for found in self._split(region):
-                found.trust *= region.trust
+                found.trust *= region.trust * (1 if found.kind == "device" or not _plain(found) else PLAIN)
                 if found.trust >= LEAST_TRUST and found.shapes and found.size >= SMALLEST_PART * whole.size:
                     heapq.heappush(waiting, (-found.trust, next(order), found))
+        for region in chosen:
+            region.share = min(self._weight(region) / self._weight(whole), 1)
+            region.lettering = sum(s.length for s in region.shapes if s in self.letters) / region.length
+            region.framing = sum(s.length for s in region.shapes if s in self.frames) / region.length
         return chosen
+
+    def _weight(self, region: Region) -> float:
+        """Searchers look past lettering and frames to the device."""
+        minor = self.letters | self.frames
+        return sum(shape.length * (MINOR if shape in minor else 1) for shape in region.shapes)
 
     def _split(self, region: Region) -> list[Region]:
         if region.kind == "word":
@@ -47,10 +58,12 @@ class Splitter:
             return self._inside(region)
         words = self._without_lettering(region)
         found = [*words, *self._inside(region), *self._clusters(region), *self._layers(region)]
-        return found + cuts.from_words(region, self.scene.labels) + ([] if words else self._fiedler(region))
+        if not self.letters.issuperset(region.tops):
+            found += cuts.from_words(region, self.scene.labels)
+        return found if words else found + self._fiedler(region)
 
     def _without_lettering(self, region: Region) -> list[Region]:
-        lines = lettering.lines(region.tops)
+        lines = [] if region.loose else lettering.lines(region.tops)
         letters = {shape for line in lines for shape in line}
         self.letters.update(member for shape in letters for member in shape.family)
         rest = [shape for shape in region.tops if shape not in letters]
@@ -69,33 +82,34 @@ class Splitter:
             self.frames.update([frame, *(child for child in frame.children if child.lining)])
         inside = Region("inside", frame.contents, trust=0.9 if plain > 0.9 else 0.5)
         inside.trust *= min(1, inside.size / (0.35 * frame.area**0.5))
-        if len(inside.shapes) == 1 and inside.tops[0].area > 0.95 * inside.tops[0].hull_area:
-            inside.trust *= 0.3
         return [inside]
 
     def _clusters(self, region: Region) -> list[Region]:
         if len(region.tops) < 2:
             return []
         tops = sorted(region.tops, key=lambda shape: -shape.area)[: cuts.MOST_SHAPES]
-        found = []
-        for members, gap, own_gap in cuts.at_widest_gap(tops, cuts.gaps(tops)):
-            if len(members) == len(tops):
+        sides, lead = cuts.at_corridor(tops)
+        groups = [(side, 1.5 * lead, 0.0) for side in sides] + cuts.at_widest_gap(tops, cuts.gaps(tops))
+        found: dict[frozenset[Shape], Region] = {}
+        for members, gap, own_gap in groups:
+            if len(members) == len(tops) or frozenset(members) in found:
                 continue
-            cluster = Region("cluster", members)
-            bulk = min(1, cluster.size / (0.45 * region.size))
-            cluster.trust = bulk * (0.3 + 0.6 * min(1, (gap - own_gap) / (0.12 * cluster.size)))
-            if len(cluster.shapes) == 1 and members[0].area > 0.9 * members[0].hull_area:
-                cluster.trust *= 0.2  # a lone disc or block says nothing
+            cluster = found[frozenset(members)] = Region("cluster", members)
+            apart = min(1, (gap - own_gap) / (0.12 * cluster.size))
+            cluster.trust = min(1, cluster.size / (0.4 * region.size)) * (0.3 + 0.6 * apart)
+            left, top, right, bottom = cluster.box
+            if region.loose and (len(members) < layout.FEWEST_OBJECTS or gap < 0.4 * cluster.size):
+                cluster.trust *= 0.2  # an arrangement is no collection of devices
             elif self.letters.issuperset(members):
-                # A device as tall as the word beside it passes for a letter, but it comes first and is compact.
-                left, top, right, bottom = cluster.box
-                leading = left <= region.box[0] + 1 and right - left < 2 * (bottom - top)
-                cluster.trust *= 0.8 if leading else 0.15
-            found.append(cluster)
-        largest = tops[0]
-        if largest.hull_area > 2 * max(shape.hull_area for shape in tops[1:]):
-            found.append(Region("cluster", [largest], trust=0.45))
-        return sorted(found, key=lambda cluster: -cluster.trust)[:3]
+                # A device as tall as the word beside it passes for a letter, but it stands apart at one end.
+                at_end = left <= region.box[0] + 1 or right >= region.box[2] - 1
+                cluster.trust *= (
+                    (0.9 if right - left < 2.5 * (bottom - top) else 0.6) * apart if at_end else 0.15
+                )
+        chosen = sorted(found.values(), key=lambda cluster: -cluster.trust)[:4]
+        if tops[0].hull_area > 2 * max(shape.hull_area for shape in tops[1:]) and not region.loose:
+            chosen.append(Region("cluster", tops[:1], trust=0.45))
+        return chosen
 
     def _layers(self, region: Region) -> list[Region]:
         """Shapes of one colour, where there are two or three colours."""
@@ -108,7 +122,7 @@ class Splitter:
         layers = [Region("layer", [region.tops[index] for index in members]) for members in groups]
         for layer in layers:
             wordy = self.letters.issuperset(layer.tops)
-            layer.trust = (0.1 if wordy else 0.5) * min(1, layer.size / (0.5 * region.size))
+            layer.trust = (0.1 if wordy or region.loose else 0.5) * min(1, layer.size / (0.5 * region.size))
         if len(groups) > 2:  # a many-coloured device beside a word of one colour
             most = max(layers, key=lambda layer: len(layer.tops))
             if len(most.tops) >= 3:
@@ -129,6 +143,11 @@ class Splitter:
             [shape for shape, at in zip(tops, side, strict=True) if at == wanted] for wanted in (True, False)
         ]
         return [Region("cut", half, trust=0.25) for half in halves]
+
+
+def _plain(region: Region) -> bool:
+    """One or two discs or blocks say next to nothing."""
+    return len(region.shapes) <= 2 and all(shape.area > 0.97 * shape.hull_area for shape in region.shapes)
 
 
 def _same(first: Region, second: Region) -> bool:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from profidb.vision.arrays import Points, hull
+from profidb.vision.arrays import Numbers, Points, hull, resampled
 from profidb.vision.shapes import Shape
 
 SPECK = 0.004  # share of a region's area below which a shape does not stretch its frame
@@ -17,6 +17,9 @@ class Region:
     tops: list[Shape]
     clip: tuple[int, int, int, int] | None = None  # left, top, right, bottom
     trust: float = 1.0  # how plainly it stands apart, 0 to 1
+    share: float = 1.0  # of the mark's outlines, lettering and frames counting little
+    lettering: float = 0.0  # of its own outlines
+    framing: float = 0.0  # likewise
 
     @cached_property
     def shapes(self) -> list[Shape]:
@@ -34,19 +37,48 @@ class Region:
         tops = [top for top in self.tops if top.area >= least]
         if self.clip is None:
             return hull(np.concatenate([top.hull for top in tops]))
-        points = np.concatenate([top.outline for top in tops])
-        kept = ((points >= self.clip[:2]) & (points < self.clip[2:])).all(axis=1)
-        # Long straight sides have no corner near the cut, so their crossings stand in for them.
-        crossings = np.clip(points, self.clip[:2], self.clip[2:])[
-            ~kept & (np.roll(kept, 1) | np.roll(kept, -1))
-        ]
-        points = np.concatenate([points[kept], crossings]) if kept.any() else points
-        return hull(points.astype(np.int32))
+        # Long straight sides have no corner near the cut, so the outlines are walked in small steps.
+        steps = np.concatenate([resampled(top.outline, int(top.length / 2) + 3) for top in tops])
+        kept = self.holds(steps)
+        return hull(
+            np.column_stack([steps.real, steps.imag])[kept if kept.any() else ...].round().astype(np.int32)
+        )
+
+    def holds(self, points: Numbers) -> Numbers:
+        """Which complex points lie on the kept side of the cut."""
+        left, top, right, bottom = self.clip or self.box
+        return (
+            (points.real >= left - 1)
+            & (points.real < right)
+            & (points.imag >= top - 1)
+            & (points.imag < bottom)
+        )
 
     @cached_property
     def box(self) -> tuple[int, int, int, int]:
         (left, top), (right, bottom) = self.hull.min(axis=0).tolist(), self.hull.max(axis=0).tolist()
         return left, top, right + 1, bottom + 1
+
+    @cached_property
+    def length(self) -> float:
+        return sum(shape.length for shape in self.shapes)
+
+    @cached_property
+    def loose(self) -> bool:
+        """Whether it is an arrangement: several separate, compact, simple pieces of comparable size."""
+        pieces = self.pieces
+        return (
+            self.clip is None
+            and len(pieces) >= 3
+            and pieces[-1].area > pieces[0].area / 12
+            and all(not shape.contents and shape.compact for shape in pieces)
+        )
+
+    @cached_property
+    def pieces(self) -> list[Shape]:
+        """The tops without specks, largest first."""
+        tops = sorted(self.tops, key=lambda shape: -shape.area)
+        return [shape for shape in tops if shape.area > 0.13 * tops[len(tops) // 2].area]
 
     @property
     def size(self) -> float:

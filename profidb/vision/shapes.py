@@ -49,6 +49,11 @@ class Shape:
         return pixel_area(self.hull)
 
     @cached_property
+    def compact(self) -> bool:
+        """True of discs, polygons, stars and crosses; not of strokes, nor of most letters."""
+        return self.area > 0.55 * self.hull_area and self.length**2 < 48 * self.area
+
+    @cached_property
     def own_area(self) -> float:
         """The area that no child covers."""
         return max(self.area - sum(child.area for child in self.children), 0.05 * self.area)

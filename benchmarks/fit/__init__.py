@@ -1,0 +1,1 @@
+"""Refit the data files that vision ships: `python -m benchmarks.fit`."""

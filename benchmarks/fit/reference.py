@@ -1,0 +1,99 @@
+"""Made-up marks whose parts say what is common: icons, lettering, frames and primitives."""
+
+import random
+from multiprocessing.pool import Pool
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from benchmarks.fit.samples import Family, Lettering, as_page, on_white, word
+from benchmarks.fit.weights import VECTORS, measures_of
+from profidb.description import GEOMETRIC_CLASSES
+from profidb.errors import NoShapesError
+from profidb.vision.arrays import Numbers, Pixels
+from profidb.vision.classes import primitive
+
+MARKS, PARTS = 2000, 4096
+
+
+def mark(family: Family, fonts: list[str], seed: int) -> Pixels:
+    rng = random.Random(seed)
+    kind = rng.random()
+    if kind < 0.16:
+        image = Lettering(word(rng, rng.randint(1, 9)), rng.choice(fonts)).render(300)
+    elif kind < 0.30:
+        image = _arrangement(rng)
+    else:
+        image = family.styles[0].render(160)
+    if rng.random() < 0.22:
+        image = _framed(image, rng)
+    if kind > 0.16 and rng.random() < 0.3:
+        image = _with_word(image, Lettering(word(rng, rng.randint(3, 9)), rng.choice(fonts)), rng)
+    return on_white(image)
+
+
+def _arrangement(rng: random.Random) -> Image.Image:
+    """A few primitives, scattered, in a ring or on a grid."""
+    image = Image.new("RGBA", (260, 260))
+    count, names = (
+        rng.choice([1, 1, 2, 3, 3, 4, 4, 5, 5, 6, 7, 8, 9, 10, 12]),
+        rng.sample(GEOMETRIC_CLASSES, 2),
+    )
+    spots = rng.choice(
+        [
+            [100 * np.exp(2j * np.pi * index / count) for index in range(count)],
+            [complex(index % 4, index // 4) * 60 - 90 - 90j for index in rng.sample(range(16), 16)],
+            *[[complex(rng.uniform(-100, 100), rng.uniform(-100, 100)) for _ in range(99)]] * 2,
+        ]
+    )
+    placed: list[complex] = []
+    for spot in spots:
+        if len(placed) < count and all(abs(spot - other) > 48 for other in placed):
+            placed.append(spot)
+            corners = (primitive(rng.choice(names)) - 0.5) * rng.uniform(24, 44) * (4 if count == 1 else 1)
+            corners += (130, 130) if count == 1 else (130 + spot.real, 130 + spot.imag)
+            ImageDraw.Draw(image).polygon(corners.ravel().tolist(), "black")
+    return image
+
+
+def _framed(image: Image.Image, rng: random.Random) -> Image.Image:
+    side = round(max(image.size) * rng.uniform(1.3, 1.9))
+    framed, box, solid = Image.new("RGBA", (side, side)), (0, 0, side - 1, side - 1), rng.random() < 0.6
+    radius = side * rng.choice([0, 0.1, 0.2, 0.5, 0.5])
+    width = round(side * rng.uniform(0.02, 0.07))
+    ImageDraw.Draw(framed).rounded_rectangle(box, radius, "black" if solid else None, "black", width)
+    at = (side - image.width) // 2, (side - image.height) // 2
+    framed.paste("white" if solid else "black", at, image)
+    return framed
+
+
+def _with_word(image: Image.Image, lettering: Lettering, rng: random.Random) -> Image.Image:
+    beside, gap = rng.random() < 0.5, rng.randint(2, 30)
+    text = lettering.render(round(image.width * (rng.uniform(1.3, 3.5) if beside else rng.uniform(0.8, 2))))
+    if beside:
+        size = image.width + gap + text.width, max(image.height, text.height)
+        places = (0, (size[1] - image.height) // 2), (image.width + gap, (size[1] - text.height) // 2)
+    else:
+        size = max(image.width, text.width), image.height + gap + text.height
+        places = ((size[0] - image.width) // 2, 0), ((size[0] - text.width) // 2, image.height + gap)
+    both = Image.new("RGBA", size)
+    for piece, place in zip((image, text), places, strict=True):
+        both.paste(piece, place)
+    return both
+
+
+def vectors(job: tuple[Family, list[str], int]) -> Numbers:
+    """Both shape vectors of each part of one made-up mark, side by side."""
+    try:
+        measures = measures_of(as_page(mark(*job)))
+    except NoShapesError:
+        return np.zeros((0, VECTORS["upright"] + VECTORS["turned"]))
+    return np.hstack([measures.upright, measures.turned])[: max(measures.sources) + 1]
+
+
+def build(families: list[Family], fonts: list[str], pool: Pool) -> dict[str, Numbers]:
+    """The reference's vectors, one column a part."""
+    icons = [family for family in families if not isinstance(family.styles[0], Lettering)]
+    jobs = [(family, fonts, seed) for seed, family in enumerate(random.Random(0).sample(icons, MARKS))]
+    found = np.random.default_rng(0).permutation(np.concatenate(pool.map(vectors, jobs, 50)))[:PARTS].T
+    return {"upright": found[: VECTORS["upright"]], "turned": found[VECTORS["upright"] :]}

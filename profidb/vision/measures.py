@@ -1,0 +1,53 @@
+"""Measure each part of a scene: its shape vectors, its layout, and what a match of it would be worth."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from profidb.vision import arrangement, edges, embedding, field, pcv
+from profidb.vision.arrays import Numbers
+from profidb.vision.canvas import Canvas
+from profidb.vision.parts import Splitter
+from profidb.vision.regions import Region
+from profidb.vision.shapes import Scene
+
+
+@dataclass(frozen=True)
+class Layout:
+    spectrum: Numbers
+    pcv: Numbers
+    sizing: Numbers
+    objects: float  # how many, specks counting less
+    holes: float  # share of them
+
+
+@dataclass(frozen=True)
+class Measures:
+    """One entry a part. A subgraph has the shape vectors of the arrangement that it came from."""
+
+    regions: list[Region]
+    sources: list[int]  # each part's own position, or for a subgraph its arrangement's
+    upright: Numbers
+    turned: Numbers
+    layouts: list[Layout | None]
+
+
+def measure(canvas: Canvas, scene: Scene, colours: Numbers) -> Measures:
+    regions = Splitter(scene, colours).parts()
+    found = edges.find(canvas.pixels, scene.labels, canvas.faintest)
+    upright, turned = embedding.embed(*field.fields(regions, scene, found), embedding.fitted("projections"))
+    sources = list(range(len(regions)))
+    for source, subgraph in arrangement.subgraphs(regions):
+        sources.append(source)
+        regions.append(subgraph)
+    return Measures(
+        regions, sources, upright[sources], turned[sources], [_layout(region) for region in regions]
+    )
+
+
+def _layout(region: Region) -> Layout | None:
+    if not (shapes := arrangement.nodes(region)):
+        return None
+    graph = arrangement.graph(shapes)
+    holes = np.array([shape.hole for shape in shapes]) @ graph.masses / graph.masses.sum()
+    return Layout(graph.spectrum(), pcv.of_layout(graph), graph.sizing(), graph.masses.sum(), holes)
