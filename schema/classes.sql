@@ -38,6 +38,7 @@ BEGIN
             'changing a class relabels every image, so it needs a role that row-level security does not limit';
     END IF;
     PERFORM pg_advisory_xact_lock(profidb._lessons_lock());
+    DELETE FROM profidb.staged_descriptions;  -- a reindex under way labelled them by the old lessons
 
     IF new_examples = '[]' THEN
         UPDATE profidb.classes SET examples = '[]' WHERE name = class_name AND examples <> '[]';
