@@ -9,8 +9,8 @@ RETURN ('{
     "upright": 12.5, "upright_floor": 0.364, "turned": 4.93, "turned_floor": 0.0389,
     "layout": 11.5, "layout_floor": 0.568, "pcv": 76.1, "sizing": 10.4, "layout_support": 5.65,
 
-    "signature": 0.3,
-    "objects_signature": 8, "objects_pcv": 8, "objects_no_layout": -40, "objects_alike": 5
+    "signature": 0.3, "copy": 25, "copy_reach": 0.02, "temperature": 4,
+    "objects_signature": 8, "objects_pcv": 8, "objects_no_layout": -40, "objects_alike": 14
 }'::jsonb -> name)::double precision;
 
 -- The squared distance between shape vectors, which are stored 127 long, as if they were 1 long.
@@ -28,6 +28,14 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (q).turned_bias + (p).turned_bias
     - profidb._weight('turned') * ln(profidb._shape_gap((q).turned, (p).turned) + profidb._weight('turned_floor'));
 
+-- A copy of a common mark is still a copy, so two whole marks that can hardly be told apart get this on top.
+CREATE FUNCTION profidb._copy_evidence(q profidb.parts, p profidb.parts) RETURNS double precision
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN (q).kind = 'whole' AND (p).kind = 'whole'
+    THEN profidb._weight('copy')
+        * exp(-least(profidb._shape_gap((q).upright, (p).upright) / profidb._weight('copy_reach'), 50))
+    ELSE 0 END;
+
 -- A subgraph is an arrangement less one object. It has no shape of its own, and two of them prove little.
 CREATE FUNCTION profidb._is_subgraph(p profidb.parts) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -44,9 +52,8 @@ RETURN CASE
             + profidb._weight('pcv') * halfvec_l2_squared_distance((q).pcv, (p).pcv)
             + profidb._weight('sizing') * halfvec_l2_squared_distance((q).sizing, (p).sizing)
             + profidb._weight('layout_floor'))
-        + CASE ranking
-            WHEN 'overall' THEN profidb._weight('layout_support') * (1 - profidb._shape_gap((q).turned, (p).turned))
-            ELSE 0 END
+        + profidb._weight('layout_support')
+            * CASE ranking WHEN 'overall' THEN 1 - profidb._shape_gap((q).turned, (p).turned) ELSE 1 END
 END;
 
 -- What the layout indexes hold: its squared distance is the sum under that logarithm.
@@ -61,12 +68,13 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN greatest(
     CASE WHEN NOT (profidb._is_subgraph(q) OR profidb._is_subgraph(p)) AND (ranking = 'overall' OR ranking = 'shape')
         THEN greatest(profidb._upright_evidence(q, p), profidb._turned_evidence(q, p)) END,
-    CASE WHEN ranking <> 'shape' THEN profidb._layout_evidence(q, p, ranking) END);
+    CASE WHEN ranking <> 'shape' THEN profidb._layout_evidence(q, p, ranking) END)
+    + CASE WHEN ranking = 'overall' OR ranking = 'shape' THEN profidb._copy_evidence(q, p) ELSE 0 END;
 
 -- The bounds keep exp() from overflowing, which PostgreSQL treats as an error. Null gives the least score.
 CREATE FUNCTION profidb._logistic(evidence double precision) RETURNS double precision
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN 1 / (1 + exp(-least(greatest(evidence, -500), 500)));
+RETURN 1 / (1 + exp(-least(greatest(evidence, -500), 500) / profidb._weight('temperature')));
 
 -- Equation 7 brought into 0 to 1, in the same order.
 CREATE FUNCTION profidb._pcv_closeness(a vector, b vector) RETURNS double precision

@@ -1,6 +1,7 @@
 """Made-up marks whose parts say what is common: icons, lettering, frames and primitives."""
 
 import random
+from functools import partial
 from multiprocessing.pool import Pool
 
 import numpy as np
@@ -25,10 +26,11 @@ def mark(family: Family, fonts: list[str], seed: int) -> Pixels:
         image = _arrangement(rng)
     else:
         image = family.styles[0].render(160)
-    if rng.random() < 0.22:
-        image = _framed(image, rng)
-    if kind > 0.16 and rng.random() < 0.3:
-        image = _with_word(image, Lettering(word(rng, rng.randint(3, 9)), rng.choice(fonts)), rng)
+    steps = [_framed] * (rng.random() < 0.25) + [partial(_with_word, fonts=fonts)] * (
+        kind > 0.16 and rng.random() < 0.35
+    )
+    for step in rng.sample(steps, len(steps)):
+        image = step(image, rng)
     return on_white(image)
 
 
@@ -57,17 +59,18 @@ def _arrangement(rng: random.Random) -> Image.Image:
 
 
 def _framed(image: Image.Image, rng: random.Random) -> Image.Image:
-    side = round(max(image.size) * rng.uniform(1.3, 1.9))
+    side = round(max(image.size) * rng.uniform(1.3, 2.4))
     framed, box, solid = Image.new("RGBA", (side, side)), (0, 0, side - 1, side - 1), rng.random() < 0.6
     radius = side * rng.choice([0, 0.1, 0.2, 0.5, 0.5])
-    width = round(side * rng.uniform(0.02, 0.07))
+    width = round(side * rng.uniform(0.008, 0.07))
     ImageDraw.Draw(framed).rounded_rectangle(box, radius, "black" if solid else None, "black", width)
     at = (side - image.width) // 2, (side - image.height) // 2
     framed.paste("white" if solid else "black", at, image)
     return framed
 
 
-def _with_word(image: Image.Image, lettering: Lettering, rng: random.Random) -> Image.Image:
+def _with_word(image: Image.Image, rng: random.Random, fonts: list[str]) -> Image.Image:
+    lettering = Lettering(word(rng, rng.randint(3, 9)), rng.choice(fonts))
     beside, gap = rng.random() < 0.5, rng.randint(2, 30)
     text = lettering.render(round(image.width * (rng.uniform(1.3, 3.5) if beside else rng.uniform(0.8, 2))))
     if beside:

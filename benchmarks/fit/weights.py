@@ -1,12 +1,14 @@
 """Choose the ranking's few dozen weights on benchmark folders, by gradient descent on the rank of the answer.
 
-`evidence` mirrors schema/score.sql, which must be given the constants that this prints. Every third query is
-left out of the fit and reported on its own.
+`evidence` mirrors schema/score.sql, less the signature's small term. Every third query is left out of the fit
+and reported on its own.
 """
 
 import json
 import multiprocessing
+import re
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 import cv2
@@ -23,6 +25,9 @@ from profidb.vision.canvas import prepare
 from profidb.vision.measures import Measures, measure
 from profidb.vision.segment import segment
 
+DATA = Path(worth.__file__).parent / "data"
+FORMULA = Path(__file__).parents[2] / "schema" / "score.sql"
+
 Weights = dict[str, Tensor]
 VECTORS = {"upright": 96, "turned": 64, "spectrum": 64, "pcv": 9, "sizing": 6}
 _SHARED = ("base", "trust", "share", "whole", "size", "intricacy")
@@ -31,23 +36,11 @@ USED_TRAITS = {
     "turned": (*_SHARED, "lettering", "framing", "loose", "turned_rarity"),
     "layout": (*_SHARED, "objects", "holes", "subgraph"),
 }
-# Where the constants of the formula start from.
-CONSTANTS = {
-    "upright": 9.0,
-    "upright_floor": 0.3,
-    "turned": 5.0,
-    "turned_floor": 0.08,
-    "layout": 6.0,
-    "layout_floor": 0.2,
-    "pcv": 60.0,
-    "sizing": 10.0,
-    "layout_support": 4.0,
-}
-REAL_PAIRS = (
-    "redrawn",
-    "colour",
-    "lockup",
-)  # the same brands in every folder, so fitted on in the first only
+CONSTANTS = (
+    "upright", "upright_floor", "turned", "turned_floor", "layout", "layout_floor", "pcv", "sizing", "layout_support",
+)  # fmt: skip
+# The same brands are in every folder, so these are fitted on in the first only.
+REAL_PAIRS = ("redrawn", "colour", "lockup")
 
 
 def measures_of(page: Page) -> Measures:
@@ -160,8 +153,11 @@ def evidence(
         - both * c["layout_support"] * (squared["turned"] - 1)
         + 2 * worth.ABSTAINS * subgraph[ours] * subgraph[theirs],
     }
+    whole = traits[:, worth.TRAITS.index("whole")] * (1 - subgraph)
+    likeness = torch.exp(-(squared["upright"] / _constant("copy_reach")).clamp(max=50))
+    copy = _constant("copy") * whole[ours] * whole[theirs] * likeness
     return [
-        bias[kind][ours] + bias[kind][theirs] + found for kind, found in kinds.items() if kind not in without
+        bias[kind][ours] + bias[kind][theirs] + kinds[kind] + copy for kind in kinds if kind not in without
     ]
 
 
@@ -243,10 +239,15 @@ class Objective:
         return (self.counts * losses).sum() / 2500
 
 
-def start() -> Weights:
-    rough = {"base": -2.5, "trust": 1.3, "share": 1.5, "upright_rarity": 2.5, "turned_rarity": 2.0}
-    weights = {kind: torch.tensor([rough.get(trait, 0.0) for trait in worth.TRAITS]) for kind in worth.KINDS}
-    return weights | {"log": torch.tensor(list(CONSTANTS.values())).log()}
+def shipped() -> Weights:
+    traits = json.loads((DATA / "weights.json").read_text())
+    found = {kind: torch.tensor([traits[kind].get(t, 0.0) for t in worth.TRAITS]) for kind in worth.KINDS}
+    return found | {"log": torch.tensor([_constant(name) for name in CONSTANTS]).log()}
+
+
+@cache
+def _constant(name: str) -> float:
+    return float(re.findall(f'"{name}": ([0-9.]+)', FORMULA.read_text())[0])
 
 
 def fit(
@@ -290,3 +291,12 @@ def named(weights: Weights) -> tuple[dict[str, dict[str, float]], dict[str, floa
     return traits, {
         name: float(f"{value:.3g}") for name, value in zip(CONSTANTS, weights["log"].exp(), strict=True)
     }
+
+
+def save(weights: Weights) -> None:
+    traits, constants = named(weights)
+    (DATA / "weights.json").write_text(json.dumps(traits, indent=2) + "\n")
+    formula = FORMULA.read_text()
+    for name, value in constants.items():
+        formula = re.sub(f'"{name}": [0-9.]+', f'"{name}": {value:g}', formula)
+    FORMULA.write_text(formula)

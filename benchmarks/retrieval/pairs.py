@@ -56,6 +56,12 @@ def _agree(drawing: Drawing, mark: Drawing) -> bool:
     return 1 / PROPORTION_TOLERANCE < proportion(drawing) / proportion(mark) < PROPORTION_TOLERANCE
 
 
+def _shows(drawing: Drawing) -> bool:
+    """Some logos are drawn in white, for dark pages."""
+    darkest, _ = drawing.on_paper(64).convert("L").getextrema()
+    return darkest < 230
+
+
 def _colours(drawing: Drawing) -> set[str]:
     return set(re.findall(r'(?:fill|color)="(#\w+)"', drawing.body))
 
@@ -118,6 +124,7 @@ class Brands:
             for named in offers:
                 while named:
                     brand, drawing = named.pop()
-                    if brand in self._left and (not check or _agree(drawing, self._left[brand])):
+                    mark = self._left.get(brand)
+                    if mark and (not check or _agree(drawing, mark)) and _shows(drawing):
                         yield drawing, self._left.pop(brand)
                         break

@@ -13,6 +13,8 @@ from profidb.vision.arrays import Mask, Numbers, Pixels, Points, grown, stronges
 AREA = 232 * 232
 LONGEST_SIDE = 520
 MOST_ENLARGED = 1.8
+# With so little ink for its size, such as a thin frame around small words, a mark is looked at more closely.
+SPARSE, SPARSE_ZOOM = 0.18, 1.4
 MARGIN = 4  # of paper, so that a mark cut tight still has an outline
 
 FAINTEST_INK = 20  # grey levels from the paper; JPEG ringing at quality 50 stays below it
@@ -44,11 +46,14 @@ def prepare(page: Page) -> Canvas:
     peak = float(distance.max())
     # A faint mark on clean paper is still a mark.
     faintest = max(min(FAINTEST_INK, peak / 2), 3 * noise, 6)
-    left, top, right, bottom = _ink_box((distance > max(faintest, peak / 8)).view(np.uint8))
+    inked = (distance > max(faintest, peak / 8)).view(np.uint8)
+    left, top, right, bottom = _ink_box(inked)
 
     width, height = right - left, bottom - top
     scale = working_scale(width, height)
-    if scale > 0.5:
+    if scale < 1 and cv2.countNonZero(inked) < SPARSE * width * height:
+        scale = min(SPARSE_ZOOM * scale, 1)
+    elif scale > 0.5:
         # Enlarging a small or blurred mark would widen its edges until they passed for shapes.
         steepest = cv2.morphologyEx(distance, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)).max()
         scale = min(scale, max(MOST_ENLARGED * float(steepest) / peak, scale / 3))

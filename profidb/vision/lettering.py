@@ -6,6 +6,8 @@ from profidb.vision.arrays import components
 from profidb.vision.shapes import Shape
 
 SOLID = 0.86  # ink over convex hull; letters other than I and l stay below it, discs and squares do not
+LARGEST_CHAINED = 0.17  # of the group's size
+FEWEST_CHAINED = 4
 
 
 def lines(shapes: list[Shape]) -> list[list[Shape]]:
@@ -51,3 +53,21 @@ def lines(shapes: list[Shape]) -> list[list[Shape]]:
         members += extras
         taken.update(extras)
     return [[shapes[index] for index in members] for members in found]
+
+
+def chains(shapes: list[Shape], size: float) -> list[Shape]:
+    """Small letter-like shapes that follow each other in any direction, as words on an arc do."""
+    small = [shape for shape in shapes if shape.hull_area < (LARGEST_CHAINED * size) ** 2]
+    if len(small) < FEWEST_CHAINED or len(small) == len(shapes):
+        return []
+    centres = np.array([shape.centroid for shape in small])
+    widths = np.array([np.hypot(shape.box[2] - shape.box[0], shape.box[3] - shape.box[1]) for shape in small])
+    narrower, wider = np.minimum.outer(widths, widths), np.maximum.outer(widths, widths)
+    linked = (wider < 1.9 * narrower) & (np.abs(centres[:, None] - centres) < 1.15 * wider)
+    found = []
+    for members in components(linked):
+        neighbours = linked[members].sum() / len(members) - 1
+        plain = sum(small[index].own_area > SOLID * small[index].hull_area for index in members)
+        if len(members) >= FEWEST_CHAINED and neighbours < 3.3 and 2 * plain < len(members):
+            found += [small[index] for index in members]
+    return found

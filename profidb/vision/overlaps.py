@@ -4,9 +4,7 @@ import cv2
 import numpy as np
 
 from profidb.vision.arrays import Mask, Points, filled, grown, hull
-from profidb.vision.shapes import SMALLEST_SHAPE, Shape, body_of, pixel_area, trace
-
-Piece = tuple[Shape, list[Shape]]
+from profidb.vision.shapes import SMALLEST_SHAPE, Piece, Shape, body_of, pixel_area, trace
 
 MOST_FACES = 24
 WEAVE_GAP = 4  # half the widest gap, in canvas pixels, left where one stroke passes under another

@@ -63,26 +63,47 @@ class Splitter:
         return found if words else found + self._fiedler(region)
 
     def _without_lettering(self, region: Region) -> list[Region]:
-        lines = [] if region.loose else lettering.lines(region.tops)
-        letters = {shape for line in lines for shape in line}
-        self.letters.update(member for shape in letters for member in shape.family)
-        rest = [shape for shape in region.tops if shape not in letters]
-        if not lines or not rest:
+        if region.loose:
             return []
-        longest = max(lines, key=lambda line: sum(shape.area for shape in line))
-        return [Region("device", rest, trust=0.95), Region("word", longest, trust=0.3)]
+        lines = sorted(lettering.lines(region.tops), key=lambda line: -sum(shape.area for shape in line))
+        level = {shape for line in lines for shape in line}
+        letters = level.union(lettering.chains(region.tops, region.size))
+        self.letters.update(member for shape in letters for member in shape.family)
+        if not letters:
+            return []
+        rest = [shape for shape in region.tops if shape not in letters]
+        # Stray dots and accents would stretch the device's frame as far as its words.
+        typical = sorted(shape.hull_area for shape in letters)[len(letters) // 2]
+        core = [shape for shape in rest if shape.hull_area > 1.5 * typical]
+        found = [Region("word", line, trust=0.3) for line in lines[:2] if len(line) < len(region.tops)]
+        if core:
+            near = Region("device", core)
+            left, top, right, bottom = np.add(near.box, 0.1 * near.size * np.array([-1, -1, 1, 1]))
+            within = [s for s in rest if left < s.centroid.real < right and top < s.centroid.imag < bottom]
+            found.append(Region("device", within, trust=0.95))
+        if len(rest) > len(within if core else []):
+            found.append(Region("device", rest, trust=0.6 if core else 0.9))
+        if level and len(letters) > len(level):  # the chain may have been part of the device
+            found.append(Region("device", [shape for shape in region.tops if shape not in level], trust=0.7))
+        return found
 
     def _inside(self, region: Region) -> list[Region]:
         """The contents of the largest shape, if it holds most of the region."""
         frame = max(region.shapes, key=lambda shape: shape.area)
         if not frame.contents or frame.hull_area < 0.45 * cv2.contourArea(region.hull):
             return []
-        plain = frame.area / frame.hull_area
-        if plain > 0.9:
-            self.frames.update([frame, *(child for child in frame.children if child.lining)])
-        inside = Region("inside", frame.contents, trust=0.9 if plain > 0.9 else 0.5)
-        inside.trust *= min(1, inside.size / (0.35 * frame.area**0.5))
-        return [inside]
+        plain = frame.area > 0.85 * frame.hull_area
+        linings = [child for child in frame.children if child.lining]
+        if plain:
+            self.frames.update([frame, *linings])
+        groups = [frame.central(frame.contents)]
+        if linings and len(frame.children) > 3 and linings[0].contents:  # a seal, with words in its band
+            self.letters.update(s for child in frame.children if not child.lining for s in child.family)
+            groups = [linings[0].contents]
+        found = [Region("inside", group, trust=0.9 if plain else 0.5) for group in groups if group]
+        for inside in found:
+            inside.trust *= min(1, inside.size / (0.35 * frame.area**0.5))
+        return found
 
     def _clusters(self, region: Region) -> list[Region]:
         if len(region.tops) < 2:

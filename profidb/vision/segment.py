@@ -6,49 +6,48 @@ import cv2
 import numpy as np
 
 from profidb.errors import NoShapesError
-from profidb.vision import colours, overlaps
+from profidb.vision import colours, overlaps, screens
 from profidb.vision.arrays import Mask, filled, hull, shrunk
 from profidb.vision.canvas import Canvas, contrast, ink
 from profidb.vision.shapes import SMALLEST_SHAPE, Scene, Shape, body_of, nest, pixel_area, trace
 
-MOST_PIECES = 400  # more than this is a screen or grain, not a drawing
 MOST_TOUCHING = 0.22  # share of a frame's inner side that its contents may touch
 
 
 def segment(canvas: Canvas) -> tuple[Canvas, Scene]:
     """The canvas, smoothed if it was screened or grainy, and its scene."""
-    pixels = canvas.pixels
-    mask = ink(contrast(pixels, canvas.paper), canvas.faintest)
+    mask = ink(contrast(canvas.pixels, canvas.paper), canvas.faintest)
     pieces = trace(mask, 0)
-    if sum(1 + len(holes) for _, holes in pieces) > MOST_PIECES:
-        smooth = cv2.GaussianBlur(pixels, (0, 0), 2)
-        smooth_mask = ink(contrast(smooth, canvas.paper), canvas.faintest)
+    if (pixels := screens.removed(canvas, mask, pieces)) is not None:
+        smooth_mask = ink(contrast(pixels, canvas.paper), canvas.faintest)
         if smooth_mask.any():
-            pixels, mask, pieces = smooth, smooth_mask, trace(smooth_mask, 0)
+            canvas, mask, pieces = replace(canvas, pixels=pixels), smooth_mask, trace(smooth_mask, 0)
     if not pieces:
         raise NoShapesError
     smallest = min(SMALLEST_SHAPE, max(piece.area for piece, _ in pieces))
     pieces = [(p, [h for h in holes if h.area >= smallest]) for p, holes in pieces if p.area >= smallest]
 
     shapes, pieces = overlaps.woven(pieces, mask)
-    flat = colours.flat_ink(pixels, mask)
+    flat = colours.flat_ink(canvas.pixels, mask)
     for piece, holes in pieces:
         shapes += (
             overlaps.crossing(piece, holes, mask)
-            or (flat is not None and colours.patches(piece, holes, pixels, mask, flat))
+            or (flat is not None and colours.patches(piece, holes, canvas.pixels, mask, flat))
             or _unframed(piece, holes, mask)
             or [piece, *holes]
         )
-    return replace(canvas, pixels=pixels), nest(shapes, mask.shape)
+    return canvas, nest(shapes, mask.shape)
 
 
 def _unframed(piece: Shape, holes: list[Shape], mask: Mask) -> list[Shape]:
     """Part a ring or frame from what touches it on the inside; nothing if the piece is no such frame."""
     if not holes or piece.area < mask.size / 25:
         return []
-    opening = hull(np.concatenate([hole.outline for hole in holes]))
+    if not (central := piece.central(holes)):
+        return []
+    opening = hull(np.concatenate([hole.outline for hole in central]))
     area = pixel_area(opening, hole=True)
-    if area < 0.6 * piece.area or max(hole.area for hole in holes) > 0.97 * area:
+    if area < 0.55 * piece.area or max(hole.area for hole in holes) > 0.97 * area:
         return []
     inside = shrunk(filled(opening, mask.shape), 2)
     rim = inside & ~shrunk(inside, 1)

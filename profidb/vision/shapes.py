@@ -75,6 +75,20 @@ class Shape:
         """What is drawn directly inside, looking through a lining."""
         return [inner for child in self.children for inner in (child.contents if child.lining else [child])]
 
+    def central(self, shapes: "list[Shape]") -> "list[Shape]":
+        """Those that lie in the main body. A letter that touches a badge brings its counter along, outside."""
+        moments = cv2.moments(self.outline)
+        xx, xy, yy = (4 * moments[name] / max(moments["m00"], 1) for name in ("mu20", "mu11", "mu02"))
+
+        def within(shape: Shape) -> bool:
+            at = shape.centroid - self.centroid
+            return yy * at.real**2 - 2 * xy * at.real * at.imag + xx * at.imag**2 < 0.92 * (xx * yy - xy**2)
+
+        return [shape for shape in shapes if shape.area > 0.03 * self.area or within(shape)]
+
+
+Piece = tuple[Shape, list[Shape]]  # connected ink, and its holes
+
 
 @dataclass(frozen=True)
 class Scene:
@@ -94,12 +108,12 @@ def pixel_area(outline: Points, hole: bool = False) -> float:
     return cv2.contourArea(outline) + (1 - rim if hole else 1 + rim)
 
 
-def trace(mask: Mask, smallest: float, offset: tuple[int, int] = (0, 0)) -> list[tuple[Shape, list[Shape]]]:
+def trace(mask: Mask, smallest: float, offset: tuple[int, int] = (0, 0)) -> list[Piece]:
     """Each connected piece of a mask with its holes, leaving out those under `smallest` pixels."""
     outlines, links = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE, offset=offset)
     if links is None:
         return []
-    pieces: dict[int, tuple[Shape, list[Shape]]] = {}
+    pieces: dict[int, Piece] = {}
     for index, (outline, owner) in enumerate(zip(outlines, links[0, :, 3].tolist(), strict=True)):
         area = pixel_area(outline, hole=owner >= 0)
         if area < smallest:
