@@ -1,14 +1,17 @@
-"""Made-up marks whose parts say what is common: icons, lettering, frames and primitives."""
+"""Made-up marks whose parts say what is common: icons, lettering, frames, seals and primitives."""
 
 import random
 from functools import partial
 from multiprocessing.pool import Pool
+from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw
 
 from benchmarks.fit.samples import Family, Lettering, as_page, on_white, word
 from benchmarks.fit.weights import VECTORS, measures_of
+from benchmarks.retrieval.filings import filing
+from benchmarks.retrieval.lettering import Letterer
 from profidb.description import GEOMETRIC_CLASSES
 from profidb.errors import NoShapesError
 from profidb.vision.arrays import Numbers, Pixels
@@ -20,6 +23,9 @@ MARKS, PARTS = 2000, 4096
 def mark(family: Family, fonts: list[str], seed: int) -> Pixels:
     rng = random.Random(seed)
     kind = rng.random()
+    if kind > 0.84:
+        filed = filing(family.styles[0], rng, Letterer([Path(font) for font in fonts], rng))
+        return np.asarray(filed.convert("RGB"))
     if kind < 0.16:
         image = Lettering(word(rng, rng.randint(1, 9)), rng.choice(fonts)).render(300)
     elif kind < 0.30:

@@ -38,6 +38,13 @@ def _filled(mask: Mask, rng: np.random.Generator) -> Mask:
     return solid & ~(cv2.erode(inner, _disc(stroke / 2)) if rng.random() < 0.4 else inner)
 
 
+def _blotted(mask: Mask, rng: np.random.Generator) -> Mask:
+    """Only the silhouette, unless that is a plain disc or block."""
+    solid = _silhouette(cv2.morphologyEx(mask, cv2.MORPH_CLOSE, _disc(rng.uniform(1, 5))))
+    around = cv2.contourArea(cv2.convexHull(cv2.findNonZero(solid)))
+    return solid if solid.sum() < 0.95 * around else _filled(mask, rng)
+
+
 def _reweighted(mask: Mask, rng: np.random.Generator) -> Mask:
     stroke = cv2.distanceTransform(mask, cv2.DIST_L2, 3).max()
     if rng.random() < 0.5:
@@ -62,7 +69,7 @@ def restyled(mask: Mask, rng: np.random.Generator) -> Mask:
             mask = changed if changed.sum() > 0.5 * mask.sum() else mask
     solidity = mask.sum() / max(_silhouette(mask).sum(), 1)
     style = rng.choice([_outlined, _outlined, _reweighted, _filled if solidity < 0.6 else _outlined])
-    changed = style(mask, rng)
+    changed = (_blotted if rng.random() < 0.07 else style)(mask, rng)
     return changed if changed.sum() > 60 else mask
 
 
@@ -72,6 +79,10 @@ def bent(pixels: Pixels, amount: float, rng: np.random.Generator) -> Pixels:
     turn, shear = rng.normal(0, 0.06 * amount, 2)
     linear = np.array([[1, shear - turn], [turn, 1]]) * np.exp(rng.normal(0, 0.07 * amount, 2))
     knots = np.stack(np.meshgrid(*[np.linspace(-0.5, 0.5, 6)] * 2), axis=2) * side
+    # Designers also differ in how large they draw the middle against the rim.
+    knots *= np.exp(
+        rng.normal(0, 0.2 * amount) * np.exp(-((knots / (0.3 * side)) ** 2).sum(axis=2, keepdims=True))
+    )
     knots = knots @ linear.T + side / 2 + rng.normal(0, 0.016 * side * amount, knots.shape)
     sources = cv2.resize(knots.astype(np.float32), (side, side), interpolation=cv2.INTER_CUBIC)
     pixels = cv2.remap(pixels, sources, None, cv2.INTER_LINEAR, borderValue=(255, 255, 255))
