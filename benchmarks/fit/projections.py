@@ -29,7 +29,7 @@ class Pairs:
         self.mean = fields[::8].astype(np.float32).mean(axis=(0, 1, 4), keepdims=True)[0]
 
     def draw(self) -> tuple[Numbers, Numbers, Numbers, Numbers]:
-        """Centred fields and stretches of all first and then all second views, subjects, and which differ in designer."""
+        """Fields and stretches, first views before second; subjects; which differ in designer."""
         rng = self.rng
         first = rng.choice(len(self.subjects), PAIRS, replace=False)
         kin = self.by_subject[self.starts[first] + rng.integers(self.counts[first])]

@@ -23,7 +23,7 @@ from profidb.vision.segment import segment
 
 SIDE, MARGIN = 144, 28
 SETS_PER_SUBJECT = 4
-# Names of icons that are a common icon plus a badge or a slash; there are very many, and no mark is like them.
+# Names of a common icon plus a badge or a slash; there are very many, and no mark is like them.
 DERIVED = {"off", "slash", "add", "plus", "minus", "remove", "check", "disabled", "arrow", "edit", "dismiss"}
 
 
@@ -71,9 +71,9 @@ def families(iconify: Iconify, most: int, rng: random.Random) -> list[Family]:
     subjects: dict[str, dict[str, list[Drawing]]] = defaultdict(lambda: defaultdict(list))
     for drawing in iconify.distinct():
         words = [word for word in drawing.name.split("-") if not STYLE_WORDS.fullmatch(word)]
-        if 0 < len(words) <= 3 and not DERIVED & set(words[1:]) and len(drawing.body) < 6000:
-            if "<animate" not in drawing.body and "flag" not in drawing.prefix and "tone" not in words:
-                subjects["-".join(words)][drawing.prefix.removesuffix("-solid")].append(drawing)
+        plain = 0 < len(words) <= 3 and not DERIVED & set(words[1:]) and len(drawing.body) < 6000
+        if plain and "<animate" not in drawing.body and "flag" not in drawing.prefix and "tone" not in words:
+            subjects["-".join(words)][drawing.prefix.removesuffix("-solid")].append(drawing)
 
     # Short names drawn by several designers are the plain, distinct things.
     ranked = sorted(

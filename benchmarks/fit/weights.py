@@ -37,7 +37,8 @@ USED_TRAITS = {
     "layout": (*_SHARED, "objects", "holes", "subgraph"),
 }
 CONSTANTS = (
-    "upright", "upright_floor", "turned", "turned_floor", "layout", "layout_floor", "pcv", "sizing", "layout_support",
+    "upright", "upright_floor", "turned", "turned_floor",
+    "layout", "layout_floor", "pcv", "sizing", "layout_support",
 )  # fmt: skip
 # The same brands are in every folder, so these are fitted on in the first only.
 REAL_PAIRS = ("redrawn", "colour", "lockup")

@@ -169,6 +169,7 @@ class Run:
 STEPS: dict[str, Callable[[Run], Figures]] = {
     step.__name__: step
     for step in (
-        Run.add, Run.peer_add, Run.by_key, Run.by_file, Run.overlap, Run.command, Run.throughput, Run.distractors,
+        Run.add, Run.peer_add, Run.by_key, Run.by_file, Run.overlap,
+        Run.command, Run.throughput, Run.distractors,
     )
 }  # fmt: skip

@@ -48,14 +48,16 @@ def patches(piece: Shape, holes: list[Shape], pixels: Pixels, mask: Mask, flat: 
             break
     if not shapes:
         return []
-    leftovers = cv2.morphologyEx(rest & ~grown(covered, 1), cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))
+    leftovers = cv2.morphologyEx(
+        cv2.subtract(rest, grown(covered, 1)), cv2.MORPH_OPEN, np.ones((2, 2), np.uint8)
+    )
     return shapes + [
         s for patch, gaps in trace(leftovers, 2 * SMALLEST_SHAPE, corner) for s in (patch, *gaps)
     ]
 
 
 def _mixed(mask: Mask, flat: Mask) -> bool:
-    return cv2.countNonZero(shrunk(mask, 3) & ~flat) >= SMALLEST_PATCH
+    return cv2.countNonZero(cv2.subtract(shrunk(mask, 3), flat)) >= SMALLEST_PATCH
 
 
 def _largest_colour(pixels: Pixels, rest: Mask, flat: Mask) -> Mask | None:
@@ -69,7 +71,7 @@ def _largest_colour(pixels: Pixels, rest: Mask, flat: Mask) -> Mask | None:
     layer = rest & ~ink(contrast(pixels, colour), SAME_COLOUR)
     # A flat area has no edge within it, so it goes wholly one way or the other.
     for index, body in enumerate(bodies):
-        share = cv2.countNonZero(body & layer) / cv2.countNonZero(body)
+        share = cv2.countNonZero(cv2.bitwise_and(body, layer)) / cv2.countNonZero(body)
         if (index == 0 or share > 0.5) and share < 0.97:
             layer |= grown(body, 1) & rest
         elif 0.03 < share <= 0.5:

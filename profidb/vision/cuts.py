@@ -93,7 +93,7 @@ def from_words(region: Region, labels: Pixels) -> list[Region]:
 
 def _under(ink: Pixels) -> tuple[int, float] | None:
     """The row at which a word at the bottom begins, and how sure that is."""
-    height, width = ink.shape
+    height = len(ink)
     strokes = np.count_nonzero(ink[:, 1:] != ink[:, :-1], axis=1)
     first, last = int(0.45 * height), int(0.91 * height)
     if strokes[first:].max() < 8:

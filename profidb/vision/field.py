@@ -54,7 +54,8 @@ def fields(regions: list[Region], scene: Scene, edges: Edges) -> tuple[Numbers, 
         depth = _depths(region, len(scene.shapes))
         counts[index] = _edge_counts(region, edges, depth > 0, centre, scale, skew)
         at = centre + (_GRID - skew * _GRID.conj()) / (scale * (1 - abs(skew) ** 2))
-        labels = cv2.remap(scene.labels, at.view(np.float32).reshape(*at.shape, 2), None, cv2.INTER_NEAREST)
+        places = at.view(np.float32).reshape(*at.shape, 2)
+        labels: Numbers = cv2.remap(scene.labels, places, None, cv2.INTER_NEAREST)
         found = depth[labels] * region.holds(at) if region.clip else depth[labels]
         fills[index] = found > 0, found & 1
 

@@ -79,7 +79,7 @@ class Graph:
 
 
 def graph_of(centres: Numbers, areas: Numbers, intersections: Numbers, sizes: Numbers | None = None) -> Graph:
-    """From complex centroids, areas, intersection measures and radii (by default, of discs of those areas)."""
+    """From complex centroids, areas, intersection measures and radii (by default, those of discs)."""
     masses = np.minimum(1, areas / (SPECK * np.sort(areas)[len(areas) // 2])) ** 2
     offsets = centres - masses @ centres / masses.sum()
     sizes = np.sqrt(areas / np.pi) if sizes is None else sizes
@@ -121,5 +121,5 @@ def _shared_area(first: Points, second: Points, start: Numbers, end: Numbers) ->
     both = np.ones((_RASTER, _RASTER), np.uint8)
     for polygon in first, second:
         corners = np.clip(((polygon - start) * scale - 0.5) * 16, -(2**30), 2**30).round().astype(np.int32)
-        both &= cv2.fillPoly(np.zeros_like(both), [corners], 1, shift=4)
+        both[cv2.fillPoly(np.zeros_like(both), [corners], 1, shift=4) == 0] = 0
     return cv2.countNonZero(both) / float(scale.prod())

@@ -3,10 +3,11 @@
 import cv2
 import numpy as np
 
-from profidb.vision.arrays import Mask, Points, filled, grown, hull
+from profidb.vision.arrays import Mask, Points, filled, grown, hull, resampled
 from profidb.vision.shapes import SMALLEST_SHAPE, Piece, Shape, body_of, pixel_area, trace
 
 MOST_FACES = 24
+STRIDE = 4  # points of two pixels each over which a turn is measured, so that jagged edges have none
 WEAVE_GAP = 4  # half the widest gap, in canvas pixels, left where one stroke passes under another
 
 
@@ -53,11 +54,11 @@ def _interlocked(piece: Shape, holes: list[Shape], mask: Mask) -> list[Shape]:
 
     body = body_of(piece, holes, mask.shape)
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * stroke + 1,) * 2)
-    shapes, drawn = [], np.zeros_like(mask)
+    shapes, drawn, inked = [], np.zeros_like(mask), grown(mask, 1)
     for outline in unions.values():
         inner = filled(outline, mask.shape)
         outer = cv2.dilate(inner, disc)
-        if cv2.mean(mask, outer & ~inner)[0] < 0.75:
+        if cv2.mean(inked, outer & ~inner)[0] < 0.82:
             return []
         drawn |= outer & ~inner
         shape = trace(outer, 0)[0][0]
@@ -87,23 +88,28 @@ def _convex_union(seed: int, holes: list[Shape], stroke: int) -> tuple[frozenset
 
 def _discs(piece: Shape) -> list[Shape]:
     """Between the notches of merged discs, every stretch of the outline is a long circular arc."""
-    corners = cv2.approxPolyDP(piece.outline, 1.2, True)[:, 0] @ (1, 1j)
-    sides = np.roll(corners, -1) - corners
-    turns = np.angle(sides * np.roll(sides, 1).conj())
+    points = resampled(piece.outline, int(piece.length / 2))
+    sides = np.roll(points, -STRIDE) - points
+    turns = np.angle(sides * np.roll(sides, STRIDE).conj())
     turns *= np.sign(turns.sum())
-    notches = np.flatnonzero(turns < -0.35)
-    if not 2 <= len(notches) <= 16 or turns.max() > 1.1 or len(corners) < 4 * len(notches):
+    if turns.max() > 0.9:
+        return []
+    notched = turns < -0.45
+    notches = np.flatnonzero(notched & ~np.roll(notched, 1))
+    if not 2 <= len(notches) <= 16:
         return []
     circles: list[tuple[complex, float]] = []
-    for arc in np.split(np.roll(corners, -notches[0]), notches[1:] - notches[0]):
-        if len(arc) < 4:
+    for stretch in np.split(
+        np.roll(np.where(notched, np.nan, points), -notches[0]), notches[1:] - notches[0]
+    ):
+        arc = stretch[~np.isnan(stretch)]
+        if len(arc) < 3 * STRIDE:
             continue
-        arc = arc[1:]
         terms = np.stack([2 * arc.real, 2 * arc.imag, np.ones(len(arc))], axis=1)
         x, y, _ = np.linalg.lstsq(terms, np.abs(arc) ** 2, rcond=None)[0]
         radii = np.abs(arc - complex(x, y))
         radius = float(radii.mean())
-        if np.ptp(radii) > 2 or radius**2 * np.pi > piece.area:
+        if radii.std() > 0.9 or radius**2 * np.pi > piece.area:
             return []
         if all(
             abs(centre - complex(x, y)) + abs(known - radius) > 0.25 * radius for centre, known in circles
@@ -112,11 +118,11 @@ def _discs(piece: Shape) -> list[Shape]:
     if len(circles) < 2:
         return []
     size = piece.box[3] + 3, piece.box[2] + 3
-    outlines = [
+    rounds = [
         cv2.ellipse2Poly((round(centre.real), round(centre.imag)), (round(radius),) * 2, 0, 0, 360, 8)
         for centre, radius in circles
     ]
-    outlines = [np.clip(outline, 0, (size[1] - 1, size[0] - 1)).astype(np.int32) for outline in outlines]
+    outlines = [np.clip(outline, 0, (size[1] - 1, size[0] - 1)).astype(np.int32) for outline in rounds]
     union = np.bitwise_or.reduce([filled(outline, size) for outline in outlines])
     if cv2.countNonZero(union ^ filled(piece.outline, size)) > 0.06 * piece.area:
         return []

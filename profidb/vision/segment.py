@@ -50,8 +50,8 @@ def _unframed(piece: Shape, holes: list[Shape], mask: Mask) -> list[Shape]:
     if area < 0.55 * piece.area or max(hole.area for hole in holes) > 0.97 * area:
         return []
     inside = shrunk(filled(opening, mask.shape), 2)
-    rim = inside & ~shrunk(inside, 1)
-    if cv2.countNonZero(rim & mask) > MOST_TOUCHING * cv2.countNonZero(rim):
+    rim = cv2.subtract(inside, shrunk(inside, 1))
+    if cv2.countNonZero(cv2.bitwise_and(rim, mask)) > MOST_TOUCHING * cv2.countNonZero(rim):
         return []
     body = inside & body_of(piece, holes, mask.shape)
     held = [shape for part, gaps in trace(body, SMALLEST_SHAPE) for shape in (part, *gaps)]

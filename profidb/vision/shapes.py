@@ -76,7 +76,7 @@ class Shape:
         return [inner for child in self.children for inner in (child.contents if child.lining else [child])]
 
     def central(self, shapes: "list[Shape]") -> "list[Shape]":
-        """Those that lie in the main body. A letter that touches a badge brings its counter along, outside."""
+        """Those in the main body. A letter that touches a badge brings its counter along, outside."""
         moments = cv2.moments(self.outline)
         xx, xy, yy = (4 * moments[name] / max(moments["m00"], 1) for name in ("mu20", "mu11", "mu02"))
 

@@ -10,7 +10,7 @@ import numpy as np
 from profidb.description import Object, SuppliedObject
 from profidb.errors import InvalidArgumentError
 from profidb.vision import classes, features
-from profidb.vision.arrays import Points, area_and_centroid, filled
+from profidb.vision.arrays import Mask, Points, area_and_centroid, filled
 from profidb.vision.canvas import FAINTEST_INK, MARGIN, Canvas, working_scale
 from profidb.vision.shapes import MOST_SHAPES, Scene, Shape, nest, pixel_area
 
@@ -90,13 +90,13 @@ def draw(objects: list[Object]) -> tuple[Canvas, Scene, dict[Shape, int]]:
     size = tuple(int(side * scale) + 2 * MARGIN + 2 for side in extent[::-1])
 
     numbers: dict[Shape, int] = {}
-    masks = {}
+    masks: dict[Shape, Mask] = {}
     for number in sorted(range(len(objects)), key=lambda number: -objects[number]["area"])[:MOST_SHAPES]:
         outline = ((outlines[number] - corner) * scale + MARGIN).round().astype(np.int32)
         shape = Shape(outline, pixel_area(outline), hole=objects[number]["hole"], given=True)
         mask = filled(outline, size)
         for other in numbers:
-            if 0.02 * shape.area < cv2.countNonZero(mask & masks[other]) < 0.9 * shape.area:
+            if 0.02 * shape.area < cv2.countNonZero(cv2.bitwise_and(mask, masks[other])) < 0.9 * shape.area:
                 shape.crossing = other.crossing = True
         numbers[shape], masks[shape] = number, mask
     scene = nest(list(numbers), size)
