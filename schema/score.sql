@@ -6,8 +6,8 @@
 CREATE FUNCTION profidb._weight(name text) RETURNS double precision
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN ('{
-    "upright": 16.2, "upright_floor": 0.572, "turned": 4.65, "turned_floor": 0.0292,
-    "layout": 14.4, "layout_floor": 0.665, "pcv": 68.2, "sizing": 7.74, "layout_support": 4.64,
+    "upright": 17, "upright_floor": 0.627, "turned": 4.61, "turned_floor": 0.0291,
+    "layout": 14.8, "layout_floor": 0.684, "pcv": 69.7, "sizing": 7.61, "layout_support": 4.63,
 
     "signature": 0.3, "copy": 25, "copy_reach": 0.02, "temperature": 4,
     "objects_signature": 8, "objects_pcv": 8, "objects_no_layout": -40, "objects_alike": 14

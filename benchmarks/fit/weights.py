@@ -30,10 +30,10 @@ FORMULA = Path(__file__).parents[2] / "schema" / "score.sql"
 
 Weights = dict[str, Tensor]
 VECTORS = {"upright": 96, "turned": 64, "spectrum": 64, "pcv": 9, "sizing": 6}
-_SHARED = ("base", "trust", "share", "whole", "size", "intricacy")
+_SHARED = ("base", "trust", "share", "whole", "size", "intricacy", "margin")
 USED_TRAITS = {
-    "upright": (*_SHARED, "inside", "lettering", "framing", "upright_rarity", "turned_rarity"),
-    "turned": (*_SHARED, "lettering", "framing", "loose", "turned_rarity"),
+    "upright": (*_SHARED, "inside", "lettering", "upright_rarity", "turned_rarity"),
+    "turned": (*_SHARED, "lettering", "turned_rarity"),
     "layout": (*_SHARED, "objects", "holes", "subgraph"),
 }
 CONSTANTS = (

@@ -68,7 +68,7 @@ def _largest_colour(pixels: Pixels, rest: Mask, flat: Mask) -> Mask | None:
     cores.sort(key=lambda found: sum(hole.area for hole in found[1]) - found[0].area)
     bodies = [body_of(core, holes, rest.shape) for core, holes in cores[:8]]
     colour = np.array(cv2.mean(pixels, bodies[0])[: pixels.size // rest.size])
-    layer = rest & ~ink(contrast(pixels, colour), SAME_COLOUR)
+    layer: Mask = rest & ~ink(contrast(pixels, colour), SAME_COLOUR)
     # A flat area has no edge within it, so it goes wholly one way or the other.
     for index, body in enumerate(bodies):
         share = cv2.countNonZero(cv2.bitwise_and(body, layer)) / cv2.countNonZero(body)

@@ -38,12 +38,11 @@ class Splitter:
             chosen.append(region)
             for found in self._split(region):
                 found.trust *= region.trust * (1 if found.kind == "device" or not _plain(found) else PLAIN)
-                if found.trust >= LEAST_TRUST and found.shapes and found.size >= SMALLEST_PART * whole.size:
+                if found.trust >= LEAST_TRUST and found.shapes and _large(found, whole):
                     heapq.heappush(waiting, (-found.trust, next(order), found))
         for region in chosen:
             region.share = min(self._weight(region) / self._weight(whole), 1)
             region.lettering = sum(s.length for s in region.shapes if s in self.letters) / region.length
-            region.framing = sum(s.length for s in region.shapes if s in self.frames) / region.length
         return chosen
 
     def _weight(self, region: Region) -> float:
@@ -53,12 +52,12 @@ class Splitter:
 
     def _split(self, region: Region) -> list[Region]:
         if region.kind == "word":
-            return []
+            return self._clusters(region)
         if region.clip:
             return self._inside(region)
         words = self._without_lettering(region)
         found = [*words, *self._inside(region), *self._clusters(region), *self._layers(region)]
-        if not self.letters.issuperset(region.tops):
+        if not self.letters.issuperset(region.tops) and not (region.margin and len(region.tops) == 1):
             found += cuts.from_words(region, self.scene.labels)
         return found if words else found + self._fiedler(region)
 
@@ -75,7 +74,8 @@ class Splitter:
         # Stray dots and accents would stretch the device's frame as far as its words.
         typical = sorted(shape.hull_area for shape in letters)[len(letters) // 2]
         core = [shape for shape in rest if shape.hull_area > 1.5 * typical]
-        found = [Region("word", line, trust=0.3) for line in lines[:2] if len(line) < len(region.tops)]
+        trust = 0.35 if core else 0.7
+        found = [Region("word", line, trust=trust) for line in lines[:2] if len(line) < len(region.tops)]
         if core:
             near = Region("device", core)
             left, top, right, bottom = np.add(near.box, 0.1 * near.size * np.array([-1, -1, 1, 1]))
@@ -103,6 +103,8 @@ class Splitter:
         found = [Region("inside", group, trust=0.9 if plain else 0.5) for group in groups if group]
         for inside in found:
             inside.trust *= min(1, inside.size / (0.35 * frame.area**0.5))
+            if frame.area > 0.97 * frame.hull_area:
+                region.margin = max(1 - inside.size / region.size, 0)
         return found
 
     def _clusters(self, region: Region) -> list[Region]:
@@ -164,6 +166,10 @@ class Splitter:
             [shape for shape, at in zip(tops, side, strict=True) if at == wanted] for wanted in (True, False)
         ]
         return [Region("cut", half, trust=0.25) for half in halves]
+
+
+def _large(part: Region, whole: Region) -> bool:
+    return max(part.size, part.span / 2) >= SMALLEST_PART * whole.size
 
 
 def _plain(region: Region) -> bool:

@@ -19,7 +19,7 @@ class Region:
     trust: float = 1.0  # how plainly it stands apart, 0 to 1
     share: float = 1.0  # of the mark's outlines, lettering and frames counting little
     lettering: float = 0.0  # of its own outlines
-    framing: float = 0.0  # likewise
+    margin: float = 0.0  # share of its size that a plain frame adds around its contents
 
     @cached_property
     def shapes(self) -> list[Shape]:
@@ -79,6 +79,11 @@ class Region:
         """The tops without specks, largest first."""
         tops = sorted(self.tops, key=lambda shape: -shape.area)
         return [shape for shape in tops if shape.area > 0.13 * tops[len(tops) // 2].area]
+
+    @property
+    def span(self) -> float:
+        left, top, right, bottom = self.box
+        return max(right - left, bottom - top)
 
     @property
     def size(self) -> float:
