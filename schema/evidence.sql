@@ -15,10 +15,11 @@ BEGIN ATOMIC
         'match', profidb._region(match, pair.p),
         'by', CASE
             WHEN ranking IN ('objects', 'classes') THEN 'objects'
-            WHEN ranking = 'layout' OR pair.best > greatest(gave.upright, gave.turned) THEN 'layout'
+            WHEN ranking = 'layout' OR ranking = 'overall' AND gave.layout > greatest(gave.upright, gave.turned)
+                THEN 'layout'
             WHEN gave.turned > gave.upright THEN 'turned'
             ELSE 'upright' END,
-        'shape', round(profidb._logistic(greatest(gave.upright, gave.turned))::numeric, 4),
+        'shape', round(profidb._logistic(greatest(gave.upright, gave.turned) + gave.copy)::numeric, 4),
         'layout', CASE WHEN gave.layout IS NOT NULL THEN round(profidb._logistic(gave.layout)::numeric, 4) END,
         'pcv', round(CASE WHEN ranking IN ('objects', 'classes')
             THEN profidb._pcv_closeness((query).pcv, (match).pcv)
@@ -34,9 +35,9 @@ BEGIN ATOMIC
         LIMIT 1
     ) AS pair, LATERAL (
         SELECT profidb._upright_evidence(pair.q, pair.p), profidb._turned_evidence(pair.q, pair.p),
-            profidb._layout_evidence(pair.q, pair.p, ranking)
+            profidb._layout_evidence(pair.q, pair.p, ranking), profidb._copy_evidence(pair.q, pair.p)
         OFFSET 0
-    ) AS gave (upright, turned, layout);
+    ) AS gave (upright, turned, layout, copy);
 END;
 
 CREATE FUNCTION profidb.compare(a jsonb, b jsonb, mode text DEFAULT 'overall')
