@@ -12,14 +12,16 @@ RETURNS profidb._effort
 LANGUAGE plpgsql STABLE PARALLEL SAFE
 AS $$
 DECLARE
-    vectors_in_all CONSTANT integer := 400;
-    least_depth    CONSTANT integer := 30;
-    least_scan     CONSTANT integer := 1000;
-    probes integer := cardinality(query.parts) * CASE ranking WHEN 'overall' THEN 3 WHEN 'shape' THEN 2 ELSE 1 END;
-    depth  integer := greatest(least_depth, vectors_in_all / probes) + k;
+    -- Chosen for a top-ten overlap of 0.97 with an exact scan, by `python -m benchmarks.scale`.
+    spare      CONSTANT integer := 8;
+    layouts    CONSTANT integer := 300;  -- their indexes know no biases, so on their own they go deeper
+    least_scan CONSTANT integer := 1000;
+    by_shape boolean := ranking IN ('overall', 'shape');
+    probes   integer := cardinality(query.parts) * CASE ranking WHEN 'overall' THEN 3 WHEN 'shape' THEN 2 ELSE 1 END;
+    depth    integer := k + CASE WHEN by_shape THEN spare ELSE greatest(5 * spare, layouts / probes) END;
 BEGIN
     -- A scan costs in step with the eligible images, and a probe with the share of images that are not.
-    RETURN (depth, 3 * k + CASE ranking WHEN 'objects' THEN vectors_in_all ELSE 30 END,
+    RETURN (depth, k + CASE ranking WHEN 'objects' THEN layouts ELSE k / 4 + spare + 4 END,
         greatest(least_scan, sqrt(1.5 * probes * depth * greatest(images, 0))::bigint));
 END;
 $$;
@@ -50,9 +52,11 @@ LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT near.fingerprint
     FROM (
-        (SELECT v.fingerprint FROM profidb.vectors v WHERE index = 'upright' ORDER BY v.upright <-> (q).upright)
+        (SELECT v.fingerprint FROM profidb.vectors v WHERE index = 'upright'
+         ORDER BY v.upright <-> ((q).upright || '[0]'::halfvec))
         UNION ALL
-        (SELECT v.fingerprint FROM profidb.vectors v WHERE index = 'turned' ORDER BY v.turned <-> (q).turned)
+        (SELECT v.fingerprint FROM profidb.vectors v WHERE index = 'turned'
+         ORDER BY v.turned <-> ((q).turned || '[0]'::halfvec))
         UNION ALL
         (SELECT v.fingerprint FROM profidb.vectors v WHERE index = 'layout'
          ORDER BY v.layout <-> profidb._layout_vector(q))
@@ -66,16 +70,32 @@ BEGIN ATOMIC
     LIMIT depth;
 END;
 
+-- Searching the graph is most of a search's cost, so a part gets more of it the more its match is worth.
+CREATE FUNCTION profidb._probe(q profidb.parts, index text, scope profidb._scope, depth integer) RETURNS bigint[]
+LANGUAGE plpgsql STABLE
+AS $$
+DECLARE
+    breadth CONSTANT integer := 60;  -- at a bias of 0
+    halving CONSTANT real := 6;      -- the fall in bias that halves it
+    bias real := CASE index
+        WHEN 'upright' THEN q.upright_bias WHEN 'turned' THEN q.turned_bias ELSE q.layout_bias - halving END;
+    wanted    integer := breadth * 2 ^ greatest(least(bias / halving, 1), -9);
+    ef_search text := set_config('hnsw.ef_search', least(greatest(depth, wanted), 1000)::text, true);
+BEGIN
+    RETURN ARRAY(SELECT * FROM profidb._nearest(q, index, scope, depth));
+END;
+$$;
+
 -- The shortlist, or NULL if a probe gave up before it had passed the images that are not eligible.
 CREATE FUNCTION profidb._vote(query profidb._mark, ranking text, scope profidb._scope, k integer, effort profidb._effort)
 RETURNS bigint[]
-LANGUAGE plpgsql STABLE PARALLEL SAFE
+LANGUAGE plpgsql STABLE
 AS $$
 BEGIN
     RETURN (
         WITH probes AS MATERIALIZED (
             SELECT q.number, index IN ('layout', 'subgraph') AS is_layout,
-                ARRAY(SELECT * FROM profidb._nearest(q::profidb.parts, index, scope, effort.depth)) AS prints
+                profidb._probe(q::profidb.parts, index, scope, effort.depth) AS prints
             FROM unnest(query.parts) AS q, unnest('{upright,turned,layout,subgraph}'::text[]) AS index
             WHERE (index = 'layout' OR NOT profidb._is_subgraph(q::profidb.parts)) AND CASE
                 WHEN index IN ('layout', 'subgraph') THEN ranking <> 'shape' AND q.spectrum IS NOT NULL

@@ -56,6 +56,23 @@ RETURN CASE
             * CASE ranking WHEN 'overall' THEN 1 - profidb._shape_gap((q).turned, (p).turned) ELSE 1 END
 END;
 
+-- What the shape indexes hold. Evidence falls as s * (gap + floor) rises, where s = exp(-bias / weight). This vector
+-- is at just that squared distance, plus 1, from a query's vector with a zero appended. So an index gives
+-- parts in the order of their evidence, and common ones do not crowd out those worth more.
+CREATE FUNCTION profidb._biased(shape halfvec, bias real, kind text) RETURNS halfvec
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
+SET search_path FROM CURRENT
+AS $$
+DECLARE
+    usual_bias CONSTANT real := -7;
+    most CONSTANT double precision := 2 + profidb._weight(kind || '_floor');
+    s double precision := exp(greatest(-3, least(ln(most), (usual_bias - bias) / profidb._weight(kind))));
+BEGIN
+    RETURN shape * array_fill(s, ARRAY[vector_dims(shape)])::halfvec
+        || ARRAY[127 * sqrt(s * greatest(most - s, 0))]::halfvec;
+END;
+$$;
+
 -- What the layout indexes hold: its squared distance is the sum under that logarithm.
 CREATE FUNCTION profidb._layout_vector(p profidb.parts) RETURNS halfvec
 LANGUAGE sql IMMUTABLE PARALLEL SAFE

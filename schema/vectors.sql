@@ -1,15 +1,19 @@
 -- The HNSW indexes hold each distinct vector once. Equal vectors would link only to each other and trap
 -- the scans that reach them, and registers repeat marks. Parts name their vectors by fingerprint.
 
-CREATE INDEX parts_shape ON profidb.parts (shape_print, upright_bias DESC, key) WHERE shape_print IS NOT NULL;
+CREATE INDEX parts_shape ON profidb.parts (shape_print, key) WHERE shape_print IS NOT NULL;
 CREATE INDEX parts_layout ON profidb.parts (layout_print, layout_bias DESC, key) WHERE layout_print IS NOT NULL;
 
 -- A row holds the shape vectors, or a layout, or a subgraph's layout, since different shapes often share a layout.
 -- Fingerprints are not unique: writers would wait for each other's keys, and could deadlock.
-CREATE TABLE profidb.vectors AS
-    SELECT shape_print AS fingerprint, upright, turned, NULL::halfvec(79) AS layout, NULL::halfvec(79) AS subgraph
-    FROM profidb.parts WITH NO DATA;
-ALTER TABLE profidb.vectors ALTER fingerprint SET NOT NULL, REPLICA IDENTITY FULL;
+CREATE TABLE profidb.vectors (
+    fingerprint bigint NOT NULL,
+    upright     halfvec(97),
+    turned      halfvec(65),
+    layout      halfvec(79),
+    subgraph    halfvec(79)
+);
+ALTER TABLE profidb.vectors REPLICA IDENTITY FULL;
 COMMENT ON TABLE profidb.vectors IS 'Derived from parts by triggers.';
 
 CREATE INDEX vectors_fingerprint ON profidb.vectors (fingerprint);
@@ -25,7 +29,8 @@ RETURN ('x' || encode(substr(sha256(content), 1, 8), 'hex'))::bit(64)::bigint;
 CREATE FUNCTION profidb._shape_print(part profidb.parts) RETURNS bigint
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE WHEN NOT profidb._is_subgraph(part)
-    THEN profidb._fingerprint(halfvec_send((part).upright) || halfvec_send((part).turned)) END;
+    THEN profidb._fingerprint(halfvec_send((part).upright) || halfvec_send((part).turned)
+        || float4send((part).upright_bias) || float4send((part).turned_bias)) END;
 
 CREATE FUNCTION profidb._layout_print(part profidb.parts) RETURNS bigint
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -35,7 +40,7 @@ RETURN profidb._fingerprint(halfvec_send(profidb._layout_vector(part)) || boolse
 CREATE FUNCTION profidb._twins(fingerprint bigint, is_layout boolean) RETURNS SETOF profidb.parts
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
-    (SELECT * FROM profidb.parts WHERE NOT is_layout AND shape_print = fingerprint ORDER BY upright_bias DESC, key)
+    (SELECT * FROM profidb.parts WHERE NOT is_layout AND shape_print = fingerprint ORDER BY key)
     UNION ALL
     (SELECT * FROM profidb.parts WHERE is_layout AND layout_print = fingerprint ORDER BY layout_bias DESC, key);
 END;
@@ -101,7 +106,9 @@ BEGIN
         INSERT INTO profidb.vectors (fingerprint, upright, turned, layout, subgraph)
         SELECT DISTINCT ON (wanted.fingerprint) wanted.*
         FROM (
-            SELECT shape_print, upright, turned, NULL, NULL FROM added WHERE shape_print IS NOT NULL
+            SELECT shape_print, profidb._biased(upright, upright_bias, 'upright'),
+                profidb._biased(turned, turned_bias, 'turned'), NULL, NULL
+            FROM added WHERE shape_print IS NOT NULL
             UNION ALL
             SELECT layout_print, NULL, NULL, CASE WHEN NOT subgraph THEN layout END, CASE WHEN subgraph THEN layout END
             FROM added AS p,
