@@ -12,6 +12,7 @@ CREATE TABLE profidb.jobs (
     submitted_by  text NOT NULL DEFAULT current_user,
     key           text COLLATE "C",  -- NULL for a query image
     metadata      jsonb,
+    vetted        jsonb[],  -- under row-level security: the metadata of the images that the submitter may overwrite
     error         text,
     content       bytea STORAGE EXTERNAL,  -- NULL once a query image is described
     description   jsonb,
@@ -43,6 +44,7 @@ CREATE FUNCTION profidb._admit_job() RETURNS trigger
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     image profidb.images;
+    state jsonb;
 BEGIN
     IF coalesce(octet_length(NEW.content), 0) = 0 THEN
         RAISE 'the image is empty' USING ERRCODE = 'invalid_parameter_value';
@@ -56,16 +58,23 @@ BEGIN
         END IF;
     END IF;
 
-    -- The worker stores with its own rights. So try the change with the caller's, and take it back.
+    -- The worker stores with its own rights. So try the change with the caller's, after those queued before it,
+    -- and take it back. The worker then overwrites only an image in one of the states that were tried.
     IF NEW.key IS NOT NULL AND row_security_active('profidb.images') THEN
         BEGIN
             image := profidb._lock_image(NEW.key);
+            NEW.vetted := array_remove(ARRAY[image.metadata], NULL);
             IF image.id IS NOT NULL AND NEW.replace THEN
                 PERFORM profidb._delete_image(image);
             END IF;
-            INSERT INTO profidb.images (key, metadata, digest)
-            VALUES (NEW.key, coalesce(NEW.metadata, image.metadata, '{}'), '')
-            ON CONFLICT (key) DO UPDATE SET metadata = excluded.metadata;
+            FOREACH state IN ARRAY array_append(
+                ARRAY(SELECT q.metadata FROM profidb.queue q WHERE q.key = NEW.key ORDER BY q.id), NEW.metadata)
+            LOOP
+                image.metadata := coalesce(state, image.metadata, '{}');
+                INSERT INTO profidb.images (key, metadata, digest) VALUES (NEW.key, image.metadata, '')
+                ON CONFLICT (key) DO UPDATE SET metadata = excluded.metadata;
+                NEW.vetted := array_append(NEW.vetted, image.metadata);
+            END LOOP;
             RAISE SQLSTATE 'PD000';
         EXCEPTION WHEN SQLSTATE 'PD000' THEN
         END;

@@ -79,7 +79,7 @@ RETURN (description ->> 'supplied')::boolean AND (
 
 -- Settles one key. `new_id` is set when the image got a new row, which still needs its original and description.
 CREATE FUNCTION profidb._place(
-    entry_key text, metadata jsonb, content bytea, description json, replace boolean,
+    entry_key text, metadata jsonb, content bytea, description json, replace boolean, vetted jsonb[],
     OUT outcome text, OUT new_id bigint)
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
@@ -111,7 +111,9 @@ BEGIN
         rival := true;
     END LOOP;
 
-    IF description IS NULL AND content IS NULL
+    IF image.metadata <> ALL (vetted) THEN
+        outcome := 'forbidden';
+    ELSIF description IS NULL AND content IS NULL
         OR sum = image.digest AND profidb._supplies_other_objects(description, profidb._description(image.id)) IS NOT TRUE
     THEN
         outcome := CASE WHEN profidb._set_metadata(image, metadata) THEN 'updated' ELSE 'unchanged' END;
@@ -128,8 +130,9 @@ $$;
 
 CREATE TYPE profidb._entry AS (key text, metadata jsonb, content bytea, description json, replace boolean);
 
--- The one way in for images. Entries for one key apply in their order.
-CREATE FUNCTION profidb._store(entries profidb._entry[]) RETURNS TABLE (number bigint, key text, outcome text)
+-- The one way in for images. Entries for one key apply in their order. A worker passes the entries' jobs.
+CREATE FUNCTION profidb._store(entries profidb._entry[], jobs bigint[] = NULL)
+RETURNS TABLE (number bigint, key text, outcome text)
 LANGUAGE plpgsql SET search_path FROM CURRENT SET enable_seqscan = off SET jit = off AS $$
 DECLARE
     entry record;
@@ -138,6 +141,7 @@ DECLARE
     ids bigint[] := '{}';
     descriptions json[] := '{}';
     last_new text;
+    vetted jsonb[];
 BEGIN
     FOR entry IN
         SELECT * FROM unnest(entries) WITH ORDINALITY AS e ORDER BY e.key COLLATE "C", e.ordinality
@@ -147,14 +151,17 @@ BEGIN
             ids := '{}';
             descriptions := '{}';
         END IF;
-        placed := profidb._place(entry.key, entry.metadata, entry.content, entry.description, entry.replace);
+        IF jobs IS NOT NULL THEN
+            vetted := (SELECT j.vetted FROM profidb.jobs j WHERE j.id = jobs[entry.ordinality]);
+        END IF;
+        placed := profidb._place(entry.key, entry.metadata, entry.content, entry.description, entry.replace, vetted);
         IF placed.new_id IS NOT NULL THEN
             INSERT INTO profidb.originals SELECT placed.new_id, entry.content WHERE entry.content <> '';
             ids := ids || placed.new_id;
             descriptions := array_append(descriptions, entry.description);
             last_new := entry.key;
         END IF;
-        IF placed.outcome NOT IN ('conflict', 'missing') THEN
+        IF placed.outcome NOT IN ('conflict', 'missing', 'forbidden') THEN
             stored := stored || entry.key;
         END IF;
         number := entry.ordinality;

@@ -87,9 +87,12 @@ BEGIN
     FROM profidb.jobs j JOIN unnest(ids, descriptions) AS done (id, description) ON j.id = done.id
     WHERE j.id = ANY (held) AND j.key IS NOT NULL;
 
-    FOR id, key, outcome IN SELECT jobs[s.number], s.key, s.outcome FROM profidb._store(entries) s LOOP
+    FOR id, key, outcome IN SELECT jobs[s.number], s.key, s.outcome FROM profidb._store(entries, jobs) s LOOP
         IF outcome = 'conflict' THEN
             PERFORM profidb._fail(id, 'the key holds another image; enqueue with replace => true to replace it');
+        ELSIF outcome = 'forbidden' THEN
+            PERFORM profidb._fail(id, 'the key was taken or changed after this was enqueued; enqueue it again');
+            outcome := 'conflict';
         ELSE
             DELETE FROM profidb.jobs j WHERE j.id = _complete.id;
         END IF;

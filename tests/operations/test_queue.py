@@ -4,7 +4,18 @@ import pytest
 from psycopg import Error, Rollback, errors
 
 from profidb.decoding import MAX_BYTES
-from tests.operations.support import column, connect, image, is_blocked, keys, load, store, value, wait_until
+from tests.operations.support import (
+    column,
+    connect,
+    image,
+    is_blocked,
+    keys,
+    load,
+    restrict,
+    store,
+    value,
+    wait_until,
+)
 
 SEEDS = range(4)
 
@@ -162,3 +173,18 @@ def test_a_query_image_says_why_it_has_no_description(sql):
         wait_for(expired)
     assert claim(sql) == []
     assert column(sql, "SELECT id FROM profidb.jobs") == [broken]
+
+
+@pytest.mark.parametrize(("seed", "replace"), [(SEEDS[0], False), (SEEDS[1], True)])
+def test_a_tenant_cannot_take_over_a_key_that_another_has_queued(sql, login, seed, replace):
+    first, second = login("writer"), login("writer")
+    statement = "SELECT profidb.enqueue('k', %s, jsonb_build_object('tenant', %s::text, 'n', %s::int), %s)"
+    for writer, tenant in (first, "a"), (second, "b"):
+        restrict(sql, writer.info.user, tenant)
+    first.execute(statement, [image(SEEDS[1])[0], "a", 1, False])
+    first.execute(statement, [image(SEEDS[0])[0], "a", 2, True])
+    second.execute(statement, [image(seed)[0], "b", 3, replace])
+
+    assert [complete(sql, claim(sql)) for _ in range(3)] == [["added"], ["updated"], ["conflict"]]
+    assert column(sql, "SELECT metadata FROM profidb.images") == [{"tenant": "a", "n": 2}]
+    assert column(second, "SELECT key FROM profidb.failures") == ["k"]
