@@ -66,7 +66,7 @@ SuppliedObject = TypedDict(
     },
 )
 
-# Examples of the classes that users taught: class name to the `features` of each example.
+# Examples of the classes that users taught: class name to each example's outline, as x, y, x, y…
 Lessons = dict[str, list[list[float]]]
 
 GEOMETRIC_CLASSES = (

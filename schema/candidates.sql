@@ -16,13 +16,18 @@ DECLARE
     spare      CONSTANT integer := 8;
     layouts    CONSTANT integer := 300;  -- their indexes know no biases, so on their own they go deeper
     least_scan CONSTANT integer := 1000;
+    -- No index knows classes, so `objects` scans further, and always if the query has classes of the user's.
+    class_scan CONSTANT integer := 10000;
     by_shape boolean := ranking IN ('overall', 'shape');
     probes   integer := cardinality(query.parts) * CASE ranking WHEN 'overall' THEN 3 WHEN 'shape' THEN 2 ELSE 1 END;
     depth    integer := k + CASE WHEN by_shape THEN spare ELSE greatest(5 * spare, layouts / probes) END;
 BEGIN
     -- A scan costs in step with the eligible images, and a probe with the share of images that are not.
     RETURN (depth, k + CASE ranking WHEN 'objects' THEN layouts ELSE k / 4 + spare + 4 END,
-        greatest(least_scan, sqrt(1.5 * probes * depth * greatest(images, 0))::bigint));
+        greatest(least_scan, sqrt(1.5 * probes * depth * greatest(images, 0))::bigint, CASE
+            WHEN ranking <> 'objects' THEN 0
+            WHEN EXISTS (SELECT FROM profidb.classes WHERE origin <> 'geometric' AND query.signature ? name) THEN 1e12
+            ELSE class_scan END::bigint));
 END;
 $$;
 

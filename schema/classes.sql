@@ -4,7 +4,7 @@ CREATE FUNCTION profidb.lessons() RETURNS jsonb
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN (SELECT coalesce(jsonb_object_agg(name, examples), '{}') FROM profidb.classes WHERE examples <> '[]');
 
-COMMENT ON FUNCTION profidb.lessons IS 'The taught classes, each with the features of its examples.';
+COMMENT ON FUNCTION profidb.lessons IS 'The taught classes, each with the outlines of its examples.';
 
 -- Changes whenever the lessons do, so that clients can keep a copy and check it as they search.
 CREATE FUNCTION profidb._lessons_stamp() RETURNS text

@@ -19,8 +19,9 @@ BEGIN ATOMIC
                 THEN 'layout'
             WHEN gave.turned > gave.upright THEN 'turned'
             ELSE 'upright' END,
-        'shape', round(profidb._logistic(greatest(gave.upright, gave.turned) + gave.copy)::numeric, 4),
-        'layout', CASE WHEN gave.layout IS NOT NULL THEN round(profidb._logistic(gave.layout)::numeric, 4) END,
+        'shape', round(profidb._logistic(greatest(gave.upright, gave.turned))::numeric, 4),
+        'layout', round(CASE WHEN ranking = 'objects' THEN exp(gave.layout)
+            WHEN gave.layout IS NOT NULL THEN profidb._logistic(gave.layout) END::numeric, 4),
         'pcv', round(CASE WHEN ranking IN ('objects', 'classes')
             THEN profidb._pcv_closeness((query).pcv, (match).pcv)
             ELSE profidb._pcv_closeness((pair.q).pcv::vector, (pair.p).pcv::vector) END::numeric, 4),
@@ -35,9 +36,9 @@ BEGIN ATOMIC
         LIMIT 1
     ) AS pair, LATERAL (
         SELECT profidb._upright_evidence(pair.q, pair.p), profidb._turned_evidence(pair.q, pair.p),
-            profidb._layout_evidence(pair.q, pair.p, ranking), profidb._copy_evidence(pair.q, pair.p)
+            profidb._layout_evidence(pair.q, pair.p, ranking)
         OFFSET 0
-    ) AS gave (upright, turned, layout, copy);
+    ) AS gave (upright, turned, layout);
 END;
 
 CREATE FUNCTION profidb.compare(a jsonb, b jsonb, mode text DEFAULT 'overall')

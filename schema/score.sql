@@ -9,8 +9,8 @@ RETURN ('{
     "upright": 17, "upright_floor": 0.627, "turned": 4.61, "turned_floor": 0.0291,
     "layout": 14.8, "layout_floor": 0.684, "pcv": 69.7, "sizing": 7.61, "layout_support": 4.63,
 
-    "signature": 0.3, "copy": 25, "copy_reach": 0.02, "temperature": 4,
-    "objects_signature": 8, "objects_pcv": 8, "objects_no_layout": -40, "objects_alike": 14
+    "signature": 0.3, "copy": 20, "copy_reach": 0.045, "temperature": 4,
+    "objects_layout": 0.15, "objects_no_layout": 0.4, "objects_no_class": 0.15
 }'::jsonb -> name)::double precision;
 
 -- The squared distance between shape vectors, which are stored 127 long, as if they were 1 long.
@@ -18,40 +18,41 @@ CREATE FUNCTION profidb._shape_gap(a halfvec, b halfvec) RETURNS double precisio
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN halfvec_l2_squared_distance(a, b) / 127::float8 ^ 2;
 
+-- A copy of a common mark is still a copy, so two whole marks that can hardly be told apart need no biases.
 CREATE FUNCTION profidb._upright_evidence(q profidb.parts, p profidb.parts) RETURNS double precision
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN (q).upright_bias + (p).upright_bias
-    - profidb._weight('upright') * ln(profidb._shape_gap((q).upright, (p).upright) + profidb._weight('upright_floor'));
+RETURN greatest(
+    (q).upright_bias + (p).upright_bias - profidb._weight('upright')
+        * ln(profidb._shape_gap((q).upright, (p).upright) + profidb._weight('upright_floor')),
+    CASE WHEN (q).kind = 'whole' AND (p).kind = 'whole' THEN profidb._weight('copy')
+        * (1 - profidb._shape_gap((q).upright, (p).upright) / profidb._weight('copy_reach')) END);
 
 CREATE FUNCTION profidb._turned_evidence(q profidb.parts, p profidb.parts) RETURNS double precision
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (q).turned_bias + (p).turned_bias
     - profidb._weight('turned') * ln(profidb._shape_gap((q).turned, (p).turned) + profidb._weight('turned_floor'));
 
--- A copy of a common mark is still a copy, so two whole marks that can hardly be told apart get this on top.
-CREATE FUNCTION profidb._copy_evidence(q profidb.parts, p profidb.parts) RETURNS double precision
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN (q).kind = 'whole' AND (p).kind = 'whole'
-    THEN profidb._weight('copy')
-        * exp(-least(profidb._shape_gap((q).upright, (p).upright) / profidb._weight('copy_reach'), 50))
-    ELSE 0 END;
-
 -- A subgraph is an arrangement less one object. It has no shape of its own, and two of them prove little.
 CREATE FUNCTION profidb._is_subgraph(p profidb.parts) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (p).kind = 'subgraph';
 
--- Null unless both parts have a layout. In the overall ranking, an alike shape supports it.
+CREATE FUNCTION profidb._layout_gap(q profidb.parts, p profidb.parts) RETURNS double precision
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN halfvec_l2_squared_distance((q).spectrum, (p).spectrum)
+    + profidb._weight('pcv') * halfvec_l2_squared_distance((q).pcv, (p).pcv)
+    + profidb._weight('sizing') * halfvec_l2_squared_distance((q).sizing, (p).sizing);
+
+-- Null unless both parts have a layout. In the overall ranking, an alike shape supports it. For `objects`,
+-- where users' own objects have no rarity to go by, it is the logarithm of a plain closeness, at most 0.
 CREATE FUNCTION profidb._layout_evidence(q profidb.parts, p profidb.parts, ranking text) RETURNS double precision
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE
     WHEN (q).spectrum IS NULL OR (p).spectrum IS NULL OR profidb._is_subgraph(q) AND profidb._is_subgraph(p) THEN NULL
+    WHEN ranking = 'objects' THEN ln(greatest((q).share * (p).share, 0.01)) / 2
+        - profidb._weight('objects_layout') * ln(1 + profidb._layout_gap(q, p) / profidb._weight('layout_floor'))
     ELSE (q).layout_bias + (p).layout_bias
-        - profidb._weight('layout') * ln(
-            halfvec_l2_squared_distance((q).spectrum, (p).spectrum)
-            + profidb._weight('pcv') * halfvec_l2_squared_distance((q).pcv, (p).pcv)
-            + profidb._weight('sizing') * halfvec_l2_squared_distance((q).sizing, (p).sizing)
-            + profidb._weight('layout_floor'))
+        - profidb._weight('layout') * ln(profidb._layout_gap(q, p) + profidb._weight('layout_floor'))
         + profidb._weight('layout_support')
             * CASE ranking WHEN 'overall' THEN 1 - profidb._shape_gap((q).turned, (p).turned) ELSE 1 END
 END;
@@ -73,7 +74,7 @@ BEGIN
 END;
 $$;
 
--- What the layout indexes hold: its squared distance is the sum under that logarithm.
+-- What the layout indexes hold: its squared distance is the layout gap.
 CREATE FUNCTION profidb._layout_vector(p profidb.parts) RETURNS halfvec
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (p).spectrum || ((p).pcv || (p).sizing) * (
@@ -85,8 +86,7 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN greatest(
     CASE WHEN NOT (profidb._is_subgraph(q) OR profidb._is_subgraph(p)) AND (ranking = 'overall' OR ranking = 'shape')
         THEN greatest(profidb._upright_evidence(q, p), profidb._turned_evidence(q, p)) END,
-    CASE WHEN ranking <> 'shape' THEN profidb._layout_evidence(q, p, ranking) END)
-    + CASE WHEN ranking = 'overall' OR ranking = 'shape' THEN profidb._copy_evidence(q, p) ELSE 0 END;
+    CASE WHEN ranking <> 'shape' THEN profidb._layout_evidence(q, p, ranking) END);
 
 -- The bounds keep exp() from overflowing, which PostgreSQL treats as an error. Null gives the least score.
 CREATE FUNCTION profidb._logistic(evidence double precision) RETURNS double precision
@@ -103,15 +103,14 @@ CREATE FUNCTION profidb._score(query profidb._mark, ranking text, image bigint, 
 RETURNS TABLE (score double precision)
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
-    SELECT profidb._logistic(CASE
-        WHEN ranking = 'overall' THEN pairs.best - profidb._weight('signature') * (1 - signatures.similarity)
-        WHEN ranking IN ('shape', 'layout') THEN pairs.best
-        ELSE CASE ranking
-                WHEN 'classes' THEN profidb._weight('objects_alike')
-                ELSE greatest(pairs.best, profidb._weight('objects_no_layout')) END
-            - profidb._weight('objects_signature') * (1 - signatures.similarity)
-            - profidb._weight('objects_pcv') * (1 - profidb._pcv_closeness((query).pcv, d.pcv))
-    END)
+    SELECT CASE
+        WHEN ranking = 'overall'
+            THEN profidb._logistic(pairs.best - profidb._weight('signature') * (1 - signatures.similarity))
+        WHEN ranking IN ('shape', 'layout') THEN profidb._logistic(pairs.best)
+        ELSE CASE ranking WHEN 'classes' THEN 1 ELSE coalesce(exp(pairs.best), profidb._weight('objects_no_layout')) END
+            * (1 - (1 - profidb._weight('objects_no_class')) * (1 - signatures.similarity))
+            * sqrt(profidb._pcv_closeness((query).pcv, d.pcv))
+    END
     FROM (
         SELECT max(profidb._pair_evidence(q::profidb.parts, p::profidb.parts, ranking)) AS best
         FROM (SELECT * FROM profidb.parts UNION ALL SELECT * FROM unnest((given).parts)) AS p,

@@ -155,11 +155,12 @@ def evidence(
         + 2 * worth.ABSTAINS * subgraph[ours] * subgraph[theirs],
     }
     whole = traits[:, worth.TRAITS.index("whole")] * (1 - subgraph)
-    likeness = torch.exp(-(squared["upright"] / _constant("copy_reach")).clamp(max=50))
-    copy = _constant("copy") * whole[ours] * whole[theirs] * likeness
-    return [
-        bias[kind][ours] + bias[kind][theirs] + kinds[kind] + copy for kind in kinds if kind not in without
-    ]
+    copy = _constant("copy") * (1 - squared["upright"] / _constant("copy_reach"))
+    found = {kind: bias[kind][ours] + bias[kind][theirs] + kinds[kind] for kind in kinds}
+    found["upright"] = found["upright"].maximum(
+        torch.where(whole[ours] * whole[theirs] > 0, copy, -torch.inf)
+    )
+    return [found[kind] for kind in kinds if kind not in without]
 
 
 @torch.no_grad()

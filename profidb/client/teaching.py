@@ -44,10 +44,10 @@ def teach(
     """
     if isinstance(examples, str | bytes | dict) or not isinstance(examples, Iterable):
         raise InvalidArgumentError("examples are a list of images, even if there is only one")
-    features = yield from compute(_features, list(examples))
-    if not features:
+    outlines = yield from compute(_outlines, list(examples))
+    if not outlines:
         raise InvalidArgumentError(f"teaching {name!r} needs at least one example")
-    return (yield from transaction(_change(session, _checked(name), features, keep_old=not replace)))
+    return (yield from transaction(_change(session, _checked(name), outlines, keep_old=not replace)))
 
 
 def forget(session: Session, name: str) -> Operation[int]:
@@ -63,20 +63,20 @@ def _checked(name: str) -> str:
     return name.strip()
 
 
-def _features(examples: Iterable[Any]) -> list[list[float]]:
-    from profidb.vision.classes import example_features
+def _outlines(examples: Iterable[Any]) -> list[list[float]]:
+    from profidb.vision.lessons import example_of
 
-    features = []
+    outlines = []
     for example in examples:
         if not isinstance(example, dict):
             _, example = read_and_describe(example, None, None, {})
-        features.append(example_features(example))
-    return features
+        outlines.append(example_of(example))
+    return outlines
 
 
-def _change(session: Session, name: str, features: list[list[float]], keep_old: bool) -> Operation[int]:
+def _change(session: Session, name: str, outlines: list[list[float]], keep_old: bool) -> Operation[int]:
     yield from rows("SELECT profidb._check_version(%s::int)", [EXTRACTOR_VERSION])
-    yield from rows("SELECT profidb._set_lesson(%s, %s::jsonb, %s)", [name, json_text(features), keep_old])
+    yield from rows("SELECT profidb._set_lesson(%s, %s::jsonb, %s)", [name, json_text(outlines), keep_old])
     # Not through the session, whose other users must not see lessons that may yet be rolled back.
     taught = yield from value("SELECT profidb.lessons()")
     changed = yield from _relabel_images(taught)

@@ -128,9 +128,10 @@ def _on_even_paper(pixels: Pixels) -> tuple[Pixels, Numbers, float]:
             slope = (np.stack([np.ones_like(u), u, v, u * v], axis=2) @ fit - paper).astype(np.float32)
             return cv2.subtract(pixels, cv2.resize(slope, (columns, rows)), dtype=cv2.CV_8U), paper, noise
 
-    # A mark cut tight may cover most of the border, so white wins with a fair share or the corners.
+    # A mark cut tight may cover most of the border, while a mark on dark paper seldom reaches it.
+    # So a little white there is the paper.
     white = border.min(axis=1) > 215
-    if white.mean() > 0.25 or white[::48].sum() >= 2:
+    if white.mean() > 0.04 or white[::48].sum() >= 2:
         members = border[white]
     else:
         cell = (border // 32) @ 8.0 ** np.arange(border.shape[1])

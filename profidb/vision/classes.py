@@ -5,12 +5,11 @@ from collections import Counter
 import cv2
 import numpy as np
 
-from profidb.description import Description, Lessons, Object
+from profidb.description import Description, Lessons
 from profidb.vision import pcv
 from profidb.vision.arrays import Numbers, Points, hull
-from profidb.vision.features import FEATURE_NAMES, SHAPE_FEATURES
+from profidb.vision.lessons import taught_classes
 
-LESSON_REACH = 0.13  # in feature space; redrawing a shape moves it less, another shape lies further
 BAR = 0.28  # width over length
 
 
@@ -78,16 +77,11 @@ def primitive(name: str) -> Points:
     return (corners - corners.min(axis=0)) / np.ptp(corners, axis=0)
 
 
-def example_features(description: Description) -> list[float]:
-    """What a teaching example contributes: the features of its largest object."""
-    return max(description["objects"], key=lambda found: found["area"])["features"]
-
-
 def relabel(description: Description, lessons: Lessons | None) -> Description:
     """The description with classes, signature and PCV as they are under these lessons."""
     objects = description["objects"]
     if not description["supplied"]:
-        names = _taught(objects, lessons or {})
+        names = taught_classes(objects, lessons or {})
         objects = [{**found, "class": name} for found, name in zip(objects, names, strict=True)]
     classes = [found["class"] for found in objects]
     centres = np.array([found["centroid"] for found in objects]) @ (1, 1j)
@@ -97,22 +91,3 @@ def relabel(description: Description, lessons: Lessons | None) -> Description:
         "signature": dict(sorted(Counter(classes).items())),
         "pcv": pcv.of_classes(centres, classes).round(4).tolist(),
     }
-
-
-def _taught(objects: list[Object], lessons: Lessons) -> list[str]:
-    """The class of each object's nearest example, if one is near; colour and fill do not count."""
-    examples = [
-        (name, example)
-        for name in sorted(lessons)
-        for example in lessons[name]
-        if len(example) == len(FEATURE_NAMES)
-    ]
-    if not examples:
-        return [found["geometry"] for found in objects]
-    known = np.array([example for _, example in examples])[:, : len(SHAPE_FEATURES)]
-    seen = np.array([found["features"] for found in objects])[:, : len(SHAPE_FEATURES)]
-    distances = np.linalg.norm(seen[:, None] - known, axis=2)
-    return [
-        examples[row.argmin()][0] if row.min() < LESSON_REACH else found["geometry"]
-        for found, row in zip(objects, distances, strict=True)
-    ]

@@ -5,6 +5,7 @@ import time
 
 import psycopg
 import pytest
+from PIL import Image, ImageDraw
 
 import profidb
 from tests import marks
@@ -137,3 +138,29 @@ def test_bad_lessons_teach_nothing(db):
     with pytest.raises(profidb.NoShapesError):
         db.teach("heart", [HEART, marks.blank()])
     assert db.lessons() == {}
+
+
+def test_scores_of_labelled_objects_can_be_read(db):
+    db.add(key="same", objects=house(ROW, scale=2))
+    db.add(key="chimney", objects=house(ROW, extras=[("chimney", (75, 0, 85, 25))]))
+    db.add(marks.mark(1), "logo")
+    same, chimney, logo = db.search(objects=house(ROW), mode="objects", threshold=9)
+    assert (same.key, chimney.key) == ("same", "chimney")
+    assert same.score > 0.95 > chimney.score > 0.4
+    assert logo.score < 0.15
+
+
+def test_a_taught_class_takes_in_no_other_blob(db):
+    db.teach("heart", [HEART])
+    blobs = [marks.outline(name, 50, 50, 40) for name in ("triangle", "arrow", "circle")]
+    blobs += [
+        [(10, 40), (60, 10), (95, 45), (45, 95)],
+        [(10, 20), (50, 5), (90, 20), (85, 60), (50, 98), (15, 60)],
+    ]
+    mirrored = [(100 - x, y) for x, y in marks.outline("heart", 50, 50, 25, turn=2)]
+    found = []
+    for outline in [*blobs, mirrored]:
+        picture = Image.new("L", (200, 200), "white")
+        ImageDraw.Draw(picture).polygon([(2 * x, 2 * y) for x, y in outline], "black")
+        found.append("heart" in db.describe(picture)["signature"])
+    assert found == [False] * len(blobs) + [True]

@@ -7,7 +7,7 @@ import psycopg
 import pytest
 
 from profidb.models import MODES
-from tests.schema.synthetic import description, keys, part, search, store, subgraph
+from tests.schema.synthetic import BIASES, description, keys, part, search, store, subgraph
 
 IMAGES = 4500
 TWIN = 0  # the seed of every third image
@@ -82,9 +82,20 @@ def overlap(sql, **options):
 
 
 @pytest.mark.parametrize("mode", MODES)
-def test_the_index_agrees_with_an_exact_scan(sql, mode):
-    assert overlap(sql, mode=mode, threshold=3) >= 0.95
-    assert probes(sql) >= 8
+def test_the_index_agrees_with_an_exact_scan(indexed, mode):
+    assert overlap(indexed, mode=mode, threshold=3) >= 0.95
+    assert probes(indexed) >= 8
+
+
+def test_rare_parts_are_not_crowded_out_by_nearer_common_ones(sql):
+    def biased(noise, bias):
+        return description(2) | {
+            "parts": [part(30_000, noise, layout=False) | {"kind": "cluster", **dict.fromkeys(BIASES, bias)}]
+        }
+
+    store(sql, {f"common {n}": biased(n / 300, -11) for n in range(1, 60)} | {"rare": biased(-0.3, 3)})
+    assert "rare" in keys(search(sql, biased(0, -2)))
+    assert probes(sql) > 0
 
 
 @pytest.mark.parametrize("filter", [{"half": 1}, {"eighth": 1}], ids=str)
@@ -132,7 +143,7 @@ def test_twins_come_in_key_order_without_all_being_scored(sql):
 
 
 @pytest.mark.parametrize("mode", MODES)
-def test_a_copy_is_found_when_the_index_cannot_reach_it(sql, mode):
+def test_a_copy_is_found_when_the_index_cannot_reach_it(indexed, sql, mode):
     sql.execute("""
         DELETE FROM profidb.vectors v USING profidb.parts p
         WHERE p.key = %s AND v.fingerprint IN (p.shape_print, p.layout_print)""", [key(1)])  # fmt: skip

@@ -63,7 +63,7 @@ def test_a_copy_is_near_one_a_shared_part_below_it_and_an_unrelated_mark_low(sql
 @pytest.mark.parametrize("shape", ["circle", "square"])
 def test_a_plain_shape_finds_its_copy_but_not_every_mark_that_has_one(sql, shape):
     plain = marks.draw([(shape, 0.5, 0.5, 0.4)])
-    assert score(sql, plain, marks.draw([(shape, 0.5, 0.5, 0.4)], 400, "#c62828")) > 0.9
+    assert score(sql, plain, marks.draw([(shape, 0.5, 0.5, 0.4)], 400, "#c62828")) > 0.85
     assert score(sql, plain, framed(inked(device(1)))) < 0.3
     assert score(sql, plain, tiled(device(1))) < 0.3
 

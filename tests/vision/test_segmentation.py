@@ -69,6 +69,12 @@ def test_five_interlocked_rings_are_five_circles(inks, width, word):
     assert np.array(centres) == pytest.approx(np.array(sorted(RINGS)), abs=4)
 
 
+def test_a_mark_that_covers_most_of_a_tight_border_is_still_the_ink():
+    picture = Image.new("RGB", (120, 200), "black")
+    picture.paste("white", (40, 0, 80, 200))
+    assert [o["colour"] for o in described(picture)["objects"]] == ["#000000"] * 2
+
+
 def test_discs_that_run_together_are_parted():
     discs = [("circle", x, 0.5, 0.22) for x in (0.33, 0.67)]
     assert described(marks.draw(discs, 300))["signature"] == {"circle": 2}
