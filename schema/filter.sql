@@ -24,6 +24,41 @@ BEGIN
 END;
 $$;
 
+-- Why a filter's value cannot be Nice classes, or NULL.
+CREATE FUNCTION profidb._nice_fault(typed text) RETURNS text
+LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT CASE
+        WHEN numbers !~ '^[0-9\s,;|+&/.*-]*$' OR (numbers !~ '[0-9*]' AND typed ~ '\S') OR EXISTS (
+            SELECT FROM regexp_matches(numbers, '[0-9]+', 'g') AS found WHERE found[1]::numeric NOT BETWEEN 1 AND 45)
+        THEN 'Nice classes are numbers from 1 to 45'
+        WHEN numbers ~ '(^|[^0-9\s])\s*-|-\s*($|[^0-9\s])' OR EXISTS (
+            SELECT FROM regexp_matches(numbers, '([0-9]+) *- *([0-9]+)', 'g') AS span
+            WHERE span[1]::numeric > span[2]::numeric)
+        THEN 'a range runs from the lower class to the higher, as in 35-37'
+    END
+    FROM regexp_replace(
+        profidb._plain_codes(typed),
+        'nice|class(es?)?|klassen?|clases?|n?cl|kl|ic|and|[\u7b2c\u985e\u7c7b\uc81c\ub958:"''\[\]]|\.0\M', ' ', 'gi')
+        AS numbers;
+END;
+
+-- Why a filter's value cannot be Vienna codes, or NULL.
+CREATE FUNCTION profidb._vienna_fault(typed text) RETURNS text
+LANGUAGE sql STABLE PARALLEL SAFE
+BEGIN ATOMIC
+    SELECT CASE
+        WHEN (codes !~ '[0-9*]' AND typed ~ '\S') OR EXISTS (
+            SELECT FROM regexp_split_to_table(codes, '[\s,;|+&]+|(?<=\.[0-9]+)/(?=[0-9]+\.)') AS word
+            WHERE word !~ '^\*?$' AND word !~ ('^(0?[1-9]|[12][0-9])'
+                '((\.[0-9]{1,2}(\.[0-9]{1,3})?)?\.?|[0-9]{4}|-[0-9]{1,2}-[0-9]{1,2}|/[0-9]{1,2}/[0-9]{1,2})\*?$'))
+        THEN 'a Vienna code is a category from 1 to 29, a division or a section, as in 26, 26.1 or 26.1.1'
+        WHEN codes ~ '\.[0-9].*[\s,;|+&][0-9]{1,2}\.?($|[\s,;|+&])'
+        THEN 'a lone number after a code may be a category or a section; write codes in full, and a category as 4.*'
+    END
+    FROM regexp_replace(profidb._plain_codes(typed), '\m(and|cfe|vcl)\M|\ma(?=\s*[0-9])|["''\[\]]', ' ', 'gi') AS codes;
+END;
+
 CREATE FUNCTION profidb._conditions(filter jsonb) RETURNS profidb._condition[]
 LANGUAGE plpgsql STABLE PARALLEL SAFE
 SET search_path = pg_catalog, pg_temp
@@ -33,6 +68,8 @@ DECLARE
     entry      record;
     condition  profidb._condition;
     conditions profidb._condition[];
+    typed      text;
+    fault      text;
 BEGIN
     IF filter IS NULL OR filter = 'null' THEN
         RETURN NULL;
@@ -40,13 +77,13 @@ BEGIN
         PERFORM profidb._refuse('a filter must be a JSON object, such as {"nice": [9, 42]}');
     END IF;
 
-    FOR entry IN SELECT * FROM jsonb_each(filter) LOOP
-        SELECT profidb._field(entry.key),
+    FOR entry IN SELECT *, profidb._field(key) AS field FROM jsonb_each(filter) LOOP
+        SELECT entry.field,
             array_agg(DISTINCT profidb._shortened(term)) FILTER (WHERE right(term, 1) <> '*'),
             array_agg(DISTINCT left(term, -1)) FILTER (WHERE right(term, 1) = '*'),
             entry.value @> 'null'
         INTO condition
-        FROM profidb._terms(entry.key, entry.value) AS term;
+        FROM profidb._terms(entry.field, entry.value, stored => false) AS term;
 
         IF NOT EXISTS (SELECT FROM profidb.terms t WHERE t.field = condition.field) THEN
             PERFORM profidb._refuse('no image has the field "%s" (%s)', entry.key, (
@@ -62,6 +99,26 @@ BEGIN
         THEN
             -- {"year": {">": 2020}} is an attempt at an operator, and must not read as "no conflicts".
             PERFORM profidb._refuse('the filter for "%s" must be a value or a list of values', entry.key);
+        END IF;
+
+        IF entry.field IN ('nice', 'vienna') THEN
+            FOR typed IN SELECT * FROM profidb._texts(entry.value) LOOP
+                fault := CASE entry.field WHEN 'nice' THEN profidb._nice_fault(typed) ELSE profidb._vienna_fault(typed) END;
+                IF fault IS NOT NULL THEN
+                    PERFORM profidb._refuse('the filter for "%s" has "%s": %s', entry.key, typed, fault);
+                END IF;
+            END LOOP;
+        END IF;
+        IF entry.field = 'vienna' THEN
+            -- A category or division stands for itself and for all that is under it.
+            SELECT condition.equals || array_agg(rtrim(code, '.')), condition.prefixes || array_agg(rtrim(code, '.') || '.')
+            INTO condition.equals, condition.prefixes
+            FROM (
+                SELECT code FROM unnest(condition.equals) AS code WHERE code !~ '\..*\.'
+                UNION ALL
+                SELECT code FROM unnest(condition.prefixes) AS code WHERE code ~ '\.$') AS levels;
+            condition.equals := (SELECT array_agg(DISTINCT code) FROM unnest(condition.equals) AS code);
+            condition.prefixes := (SELECT array_agg(DISTINCT code) FROM unnest(condition.prefixes) AS code);
         END IF;
         conditions := conditions || condition;
     END LOOP;

@@ -56,7 +56,14 @@ def passing(sql, filter):
         ({"vienna": "26.1*"}, "number text padded typed"),
         ({"vienna": "26.*"}, "number text padded list typed"),
         ({"vienna": "2.*"}, ""),
-        ({"vienna": "26.01"}, ""),
+        ({"vienna": "26.01"}, "number text padded"),
+        ({"vienna": 26}, "number text padded list typed"),
+        ({"vienna": "2"}, ""),
+        ({"vienna": "26/01/01"}, "number text"),
+        ({"vienna": "26.1.1, 3.*"}, "number text list"),
+        ({"nice": "９"}, "number text padded list typed"),
+        ({"Nice Classes": "第42類"}, "list typed"),
+        ({"nice": "34-36"}, "words"),
         ({"vienna": "26.4.1;01.01.01"}, "list typed"),
         ({"vienna": ["3.*", "27.05.01"]}, "list padded"),
         ({"vienna": "*"}, "number text padded list typed"),
@@ -88,6 +95,10 @@ def test_filter_admits(collection, filter, expected):
         ({"nise": 9}, 'no image has the field "nise".*nice'),
         ({"nise": [9, None]}, "no image has the field"),
         ({"nice": []}, "no value"),
+        *[({"nice": typed}, "from 1 to 45") for typed in (99, 46, 0, "nine", "9, ten", [9, 420], "class")],
+        *[({"nice": typed}, "a range") for typed in ("37-35", "35-", -9)],
+        *[({"vienna": typed}, "from 1 to 29") for typed in ("circle", "30.1", "2601", "26.1.1-3")],
+        ({"vienna": "26.1.1,4"}, "in full"),
         ({"nice": ""}, "no value"),
         ({"year": {">": 2000}}, "a value or a list"),
         ({"nice": {"not": 9}}, "a value or a list"),
@@ -126,3 +137,18 @@ def test_objects_mode_has_a_threshold_of_one_unless_given(sql):
     house = description(9, signature={"door": 1, "window": 3})
     found = [sorted(keys(search(sql, house, mode="objects", threshold=t))) for t in (0, None, 2)]
     assert found == [["lacks 0"], ["lacks 0", "lacks 1"], ["lacks 0", "lacks 1", "lacks 2"]]
+
+
+def test_stored_metadata_is_found_under_every_reading(sql):
+    metadata = {
+        "short": {"vienna": "26.1.1, 4, 27.5.1", "Nizza-Klassen": "９、４２", "owner": "Nestle\u0301"},
+        "range": {"Vienna codes": "26.1.3-5", "class": "9, 42", "owner": "Nestl\xe9"},
+        "commas": {"vienna": "26,1,4", "class": "star"},
+        "other": {"vienna": "26.1.1, 4.5.1"},
+    }
+    store(sql, {key: description(seed) for seed, key in enumerate(metadata)}, metadata)
+    assert passing(sql, {"vienna": "26.01.04"}) == {"short", "range", "commas"}
+    assert passing(sql, {"nice": 42}) == {"short"}
+    assert passing(sql, {"class": 9}) == {"range"}
+    for owner in ("Nestle\u0301", "Nestl\xe9", "Nestle\u0301*"):
+        assert passing(sql, {"owner": owner}) == {"short", "range"}
