@@ -1,7 +1,11 @@
 """Finding the inked part of a page. Edges count, not darkness, so tinted or shaded paper is no ink."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from profidb.decoding.sheet import Pixels
 
@@ -13,11 +17,18 @@ _DUST_SPECKS = 1000  # more are a pattern
 _SPECK_SIDE = 0.02  # of the page: 6 mm of A4
 _SPECK_MASS = 0.1  # of the strongest shape's edges
 _SHADOW_WIDTH = 0.05  # of the page: the dark strip that a scanner leaves along a side
+_HOLE_SIDES = (0.012, 0.034)  # of the page: punch holes have 5 to 8 mm, and their edges a little more
+_HOLE_REACH = 0.12  # of the page's width: holes lie within 25 mm of a side
+_HOLE_SPACING = 0.1  # of the page; the closest are 70 mm apart
+_SMALL_MARK = 0.4  # of the page; around a bigger one, a frame or dots may be part of the design
 _MARGIN = 0.08  # of the ink's longer side
 
 
-def ink_box(pixels: Pixels, dusty: bool = True) -> tuple[int, int, int, int] | None:
-    """The pixels that hold the ink, with a margin; None if the page is blank but for dust."""
+def ink_box(pixels: Pixels, dusty: bool = True, paper: bool = False) -> tuple[int, int, int, int] | None:
+    """The pixels that hold the ink, with a margin; None if the page is blank but for dust.
+
+    With `paper`, they show a whole sheet, which may have punch holes and a scanner's strips on any sides.
+    """
     rows, columns = pixels.shape[:2]
     side = max(rows, columns)
     red, green, blue = cv2.split(cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)))
@@ -38,12 +49,18 @@ def ink_box(pixels: Pixels, dusty: bool = True) -> tuple[int, int, int, int] | N
     total = cv2.integral(cv2.bitwise_and(strength, edges))
     mass = total[bottom, right] - total[top, right] - total[bottom, left] + total[top, left]
     keep = np.ones(len(contours), bool)
-    if not shadow.all():
-        marks = ~shadow & ((extent >= _SPECK_SIDE * side) | (mass >= _SPECK_MASS * mass[~shadow].max()))
-        spread = max(right[marks].max() - left[marks].min(), bottom[marks].max() - top[marks].min())
-        # Beside a mark that fills half the page, dots and rules are part of it and cost no resolution.
-        if spread < side / 2:
-            keep = marks
+    ignorable = [(shadow, side / 2)]
+    if paper:
+        boxes = np.stack([left, top, right, bottom], axis=1)
+        traces = _strips(contours, extent, edges.shape, band) | _holes(contours, boxes, edges.shape)
+        ignorable.append((shadow | traces, _SMALL_MARK * side))
+    for ignored, widest in ignorable:
+        if not ignored.all():
+            marks = ~ignored & ((extent >= _SPECK_SIDE * side) | (mass >= _SPECK_MASS * mass[~ignored].max()))
+            spread = max(right[marks].max() - left[marks].min(), bottom[marks].max() - top[marks].min())
+            # Beside a mark that fills half the page, dots and rules are part of it and cost no resolution.
+            if spread < widest:
+                keep = marks
 
     x0, y0, x1, y1 = left[keep].min(), top[keep].min(), right[keep].max(), bottom[keep].max()
     margin = 1 + int(_MARGIN * max(x1 - x0, y1 - y0))
@@ -53,3 +70,35 @@ def ink_box(pixels: Pixels, dusty: bool = True) -> tuple[int, int, int, int] | N
         min(columns, int(x1) + margin),
         min(rows, int(y1) + margin),
     )
+
+
+def _strips(contours: Sequence[Any], extent: NDArray[Any], shape: Sequence[int], band: float) -> NDArray[Any]:
+    """Long edges that never leave the page's rim, around however many corners."""
+    strips = np.zeros(len(contours), bool)
+    rim = int(band)
+    for number in np.flatnonzero(extent > min(shape) / 2).tolist():
+        drawn = cv2.drawContours(np.zeros(shape, np.uint8), [contours[number]], 0, (1,))
+        strips[number] = not drawn[rim:-rim, rim:-rim].any()
+    return strips
+
+
+def _holes(contours: Sequence[Any], boxes: NDArray[Any], shape: Sequence[int]) -> NDArray[Any]:
+    """Discs of a punch's size that stand in a row along a side, and the edges within them."""
+    side, sizes, centres = max(shape), boxes[:, 2:] - boxes[:, :2], (boxes[:, 2:] + boxes[:, :2]) / 2
+    sized = (sizes.min(axis=1) >= _HOLE_SIDES[0] * side) & (sizes.max(axis=1) <= _HOLE_SIDES[1] * side)
+    holes = np.zeros(len(contours), bool)
+    for axis, length in enumerate(shape[::-1]):
+        near = np.minimum(centres[:, axis], length - centres[:, axis]) < _HOLE_REACH * min(shape)
+        discs = [number for number in np.flatnonzero(sized & near).tolist() if _round(contours[number])]
+        for number in discs:
+            apart = np.abs(centres[discs] - centres[number])
+            if ((apart[:, axis] < sizes[number, axis]) & (apart[:, 1 - axis] > _HOLE_SPACING * side)).any():
+                holes |= ((boxes[:, :2] >= boxes[number, :2]) & (boxes[:, 2:] <= boxes[number, 2:])).all(
+                    axis=1
+                )
+    return holes
+
+
+def _round(contour: Any) -> bool:
+    """A square fills 0.64 of the circle around it."""
+    return bool(cv2.contourArea(contour) > 0.72 * np.pi * cv2.minEnclosingCircle(contour)[1] ** 2)

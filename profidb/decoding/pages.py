@@ -23,6 +23,8 @@ _SVG_AREA = 352 * 352  # drawing time goes with it, and extraction works on less
 _ENOUGH_AREA = 256 * 256  # pixels of ink and margin, from which a closer look is not worth decoding again
 _ENOUGH_SHARE = 0.7  # of the view's longer side, likewise
 _RIM = 3
+_PAPER_SHAPES = (1.25, 1.7)  # Letter, the A series and Legal, with what a scanner adds
+_PAPER_PIXELS = 1600  # A4 at 150 dpi has 1754
 _LOOKS = 3  # a hairline mark on a huge canvas is placed only roughly by the first
 
 
@@ -132,15 +134,24 @@ def _side(sheet: Sheet, box: Box) -> int:
     return MAX_SIDE if sheet.dusty else min(MAX_SIDE, round(math.sqrt(_SVG_AREA * long / short)))
 
 
+def _is_paper(sheet: Sheet, box: Box) -> bool:
+    """Whether the box is the whole of what may be a scanned sheet of paper."""
+    short, long = sorted((sheet.width, sheet.height))
+    whole = box == (0, 0, sheet.width, sheet.height)
+    large = long >= (MAX_SIDE if sheet.vector else _PAPER_PIXELS)
+    return whole and sheet.dusty and large and _PAPER_SHAPES[0] <= long / short <= _PAPER_SHAPES[1]
+
+
 def _look(sheet: Sheet, box: Box) -> Page:
     """A small box as it is; a big one trimmed to its ink, looking closer while that gains detail."""
     for _ in range(_LOOKS):
+        scanned = _is_paper(sheet, box)
         pixels, box = sheet.render(box, _side(sheet, box))
         pixels, paper = flatten(pixels)
         across, down = (box[2] - box[0]) / pixels.shape[1], (box[3] - box[1]) / pixels.shape[0]
         if not sheet.vector and max(box[2] - box[0], box[3] - box[1]) <= MAX_SIDE:
             break
-        ink = ink_box(pixels, dusty=sheet.dusty)
+        ink = ink_box(pixels, dusty=sheet.dusty, paper=scanned)
         if ink is None:
             pixels = cv2.medianBlur(pixels, 5)  # without its dust, so that it counts as blank
             break

@@ -1,5 +1,7 @@
 """The pages of a PDF, drawn by PDFium."""
 
+import ctypes
+import math
 import threading
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
@@ -14,6 +16,8 @@ from profidb.description import Box
 from profidb.errors import ImageError
 
 _LOCK = threading.RLock()  # PDFium is not thread-safe, even across documents
+_LARGEST_BITMAP = 20_000  # pixels a side; PDFium counts its bytes in 31 bits
+_PRINT_DENSITY = 300 / 72  # pixels a point, from which a scan is fine enough for what is drawn over it
 
 
 class PdfPage:
@@ -24,17 +28,67 @@ class PdfPage:
     def __init__(self, page: pdfium.PdfPage) -> None:
         self._page = page
         self.width, self.height = drawing_size(*page.get_size())
+        self._finest = _finest(page)
+        images = page.get_objects(filter=[pdfium.raw.FPDF_PAGEOBJ_IMAGE])
+        self._image_side = max((max(image.get_px_size()) for image in images), default=0)
 
     def render(self, box: Box, side: int) -> tuple[Pixels, Box]:
         columns, rows = fit(box, side)
         across, down = columns / (box[2] - box[0]), rows / (box[3] - box[1])
+        if self._finest and across * self.width > self._finest[0]:
+            # PDFium would enlarge a scan's pixels into steps, so give exactly those pixels.
+            across, down = self._finest[0] / self.width, self._finest[1] / self.height
+            left, top = int(box[0] * across), int(box[1] * down)
+            columns = max(1, min(side, math.ceil(box[2] * across - 1e-6) - left))
+            rows = max(1, min(side, math.ceil(box[3] * down - 1e-6) - top))
+            box = (left / across, top / down, (left + columns) / across, (top + rows) / down)
         place = (-box[0] * across, -box[1] * down, self.width * across, self.height * down)
-        with closing(pdfium.PdfBitmap.new_native(columns, rows, pdfium.raw.FPDFBitmap_BGRA)) as bitmap:
-            # No paper yet: designers hand over white marks on an empty page.
-            bitmap.fill_rect((0, 0, 0, 0), 0, 0, columns, rows)
-            pdfium.raw.FPDF_RenderPageBitmap(bitmap, self._page, *map(round, place), 0, pdfium.raw.FPDF_ANNOT)
-            image = Image.frombytes("RGBA", (columns, rows), bytes(bitmap.buffer), "raw", "BGRA")
-        return np.array(image.convert("RGBa")), box
+        pixels = self._draw(columns, rows, *map(round, place))
+        return np.array(Image.fromarray(pixels[..., [2, 1, 0, 3]]).convert("RGBa")), box
+
+    def _draw(self, columns: int, rows: int, left: int, top: int, width: int, height: int) -> Pixels:
+        """As BGRA, with no paper yet: designers hand over white marks on an empty page."""
+        # PDFium decodes an image no finer than the whole bitmap, however closely that looks at it. So the
+        # bitmap is as large as the page. Only its corner is drawn on, and the rest never takes up memory.
+        room = [min(length, self._image_side, _LARGEST_BITMAP) for length in (height, width)]
+        canvas = np.zeros((max(rows, room[0]), max(columns, room[1]), 4), np.uint8)
+        raw, (points_across, points_down) = pdfium.raw, self._page.get_size()
+        memory = canvas.ctypes.data_as(ctypes.c_void_p)
+        bitmap = raw.FPDFBitmap_CreateEx(
+            canvas.shape[1], canvas.shape[0], raw.FPDFBitmap_BGRA, memory, canvas.strides[0]
+        )
+        try:
+            matrix = raw.FS_MATRIX(width / points_across, 0, 0, height / points_down, left, top)
+            clip = raw.FS_RECTF(0, 0, columns, rows)
+            raw.FPDF_RenderPageBitmapWithMatrix(bitmap, self._page, matrix, clip, raw.FPDF_ANNOT)
+        finally:
+            raw.FPDFBitmap_Destroy(bitmap)
+        return canvas[:rows, :columns]
+
+
+def _finest(page: pdfium.PdfPage) -> tuple[int, int] | None:
+    """The size at which a scanned page has the pixels of its sharpest image; None for a drawing."""
+    width, height = page.get_size()
+    density, covered, drawn = 0.0, 0.0, False
+    for item in page.get_objects():
+        if item.type == pdfium.raw.FPDF_PAGEOBJ_IMAGE:
+            area, holder = 1.0, item
+            while holder is not None:
+                matrix = holder.get_matrix()
+                area, holder = area * abs(matrix.a * matrix.d - matrix.b * matrix.c), holder.container
+            if area:
+                density = max(density, math.sqrt(math.prod(item.get_px_size()) / area))
+                covered += area
+        elif item.type == pdfium.raw.FPDF_PAGEOBJ_TEXT:  # recognised text lies unseen over its scan
+            drawn |= (
+                pdfium.raw.FPDFTextObj_GetTextRenderMode(item) != pdfium.raw.FPDF_TEXTRENDERMODE_INVISIBLE
+            )
+        elif item.type != pdfium.raw.FPDF_PAGEOBJ_FORM:
+            drawn = True
+    drawn |= pdfium.raw.FPDFPage_GetAnnotCount(page) > 0
+    if not density or (drawn and (covered < width * height / 2 or density < _PRINT_DENSITY - 0.1)):
+        return None
+    return max(1, round(width * density)), max(1, round(height * density))
 
 
 @contextmanager

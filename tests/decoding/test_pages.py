@@ -117,3 +117,26 @@ def textures():
 @pytest.mark.parametrize("pixels", list(textures()), ids=["noise", "halftone", "10,000 dots"])
 def test_a_texture_gives_a_description_of_ordinary_size(pixels):
     assert 1 <= len(describe(decode(encode(Image.fromarray(pixels), compress_level=1)))["objects"]) <= 64
+
+
+STRIPS = [(0, 0, 40, 7016), (0, 0, 4961, 40), (4900, 0, 4961, 7016), (0, 6950, 4961, 7016)]
+
+
+@pytest.mark.parametrize(("strips", "holes"), [(2, 0), (4, 0), (0, 2), (3, 2)])
+def test_scanner_strips_and_punch_holes_are_not_ink(strips, holes):
+    scan = A.page()
+    for strip in STRIPS[:strips]:
+        ImageDraw.Draw(scan).rectangle(strip, 20)
+    for top in (2560, 4450)[:holes]:
+        ImageDraw.Draw(scan).ellipse((210, top, 350, top + 140), 0)
+    left, top, right, bottom = decode(encode(scan, "JPEG")).pages[0].box
+    assert 3000 < left < right < 3200 + 2 * SIDE
+    assert 800 < top < bottom < 1000 + 2 * SIDE
+
+
+def test_a_scan_in_a_pdf_keeps_its_own_pixels():
+    scan = A.page()
+    (page,) = decode(encode(scan, "PDF", resolution=600)).pages
+    scales = (scan.width / 595, scan.height / 842) * 2
+    own = np.asarray(scan.crop([round(edge * scale) for edge, scale in zip(page.box, scales, strict=True)]))
+    assert np.abs(page.pixels[..., 0] - own.astype(float)).mean() < 2
