@@ -10,22 +10,15 @@ from typing import Any
 
 from profidb.decoding import to_bytes
 from profidb.errors import ImageError, InvalidArgumentError
-from profidb.files.rows import (
-    CODE_READERS,
-    FILE_FIELDS,
-    KEY_FIELDS,
-    Row,
-    add_codes,
-    disagreeing,
-    field_name,
-    tidy,
-)
+from profidb.files.garbling import garbled_at
+from profidb.files.headings import FILE_FIELDS, KEY_FIELDS, field_name
+from profidb.files.rows import CODE_READERS, HOLDS_NUL, Row, add_codes, disagreeing, tidy
 from profidb.files.tables import csv_lines, table_rows
 from profidb.files.tree import printable
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_GIBBERISH = 0.2  # the library's own default; Cyrillic or Greek read as Western scores above it
+_ESCAPED_NUL = re.compile(r"(?<!\\)(?:\\\\)*\\u0000")
 _REMARK = r"\s*(?:#|//|```)[^\r\n]*+"
 _JSON = re.compile(rf"(?:{_REMARK})*+\s*(?:\[\s*)?\{{")
 
@@ -46,7 +39,7 @@ def read_manifest(path: str | os.PathLike[str]) -> list[Row]:
     elif _JSON.match(text := _text(data, name)):
         tables = [list(_json_rows(text, name))]
     else:
-        tables = [table_rows(csv_lines(text, name), name)]
+        tables = [table_rows(csv_lines(text, name), name, delimited=True)]
     if all(table is None for table in tables):
         raise InvalidArgumentError(f"{name} has no header with a column named file or key")
     return _without_repeats([row for table in tables for row in table or ()])
@@ -67,8 +60,14 @@ def _text(data: bytes, name: str) -> str:
     # Only what Western spreadsheets save: a few accents are too little to choose among all code pages.
     readings = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
     text = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
-    if text is None or (text.encoding == "cp1252" and text.chaos > _GIBBERISH):
+    if text is None:
         raise InvalidArgumentError(f"{name} is not text in a known encoding; save it as CSV UTF-8")
+    if text.encoding == "cp1252" and (at := garbled_at(str(text))) is not None:
+        line, sample = str(text).count("\n", 0, at) + 1, str(text)[max(0, at - 8) : at + 12].splitlines()
+        raise InvalidArgumentError(
+            f"{name} is neither UTF-8 nor Western European: line {line} would read "
+            f"{max(sample, key=len)!r}; save it as CSV UTF-8"
+        )
     return str(text)
 
 
@@ -99,6 +98,8 @@ def _json_row(record: Any, where: str) -> Row:
     if type(key) not in (str, int, type(None)) or key == "":
         return Row(where, file, problem=f"the key {key!r} is neither text nor a whole number")
     row = Row(where, file, None if key is None else str(key))
+    if _ESCAPED_NUL.search(json.dumps(record)):
+        return replace(row, problem=HOLDS_NUL)
     if isinstance(fields.get("objects"), list) and all(isinstance(one, dict) for one in fields["objects"]):
         size = (
             fields.pop("size") if isinstance(fields.get("size"), list) and len(fields["size"]) == 2 else None

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from urllib.parse import unquote
 
 from profidb.files.entries import Entry, Failed, Item, Unmatched
 from profidb.files.rows import Row, disagreeing
@@ -14,6 +15,7 @@ Identity = tuple[str | None, tuple[int, ...]]
 Spelling = tuple[str, str]  # a way of comparing, and the text compared
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/|~/")
+_URL = re.compile(r"(?:https?|ftp|file|s3|gs)://[^/]*(/[^?#]*)", re.IGNORECASE)
 
 
 def join(find: Callable[[], Iterable[Entry]], rows: list[Row], manifest: str) -> Iterator[Entry]:
@@ -42,7 +44,9 @@ def join(find: Callable[[], Iterable[Entry]], rows: list[Row], manifest: str) ->
 
 
 def local_path(row: Row, folder: str) -> str:
-    """Where a row's file is if its path holds on this machine."""
+    """Where a row's file is if its path holds on this machine. Of a URL, only the name counts."""
+    if _URL.match(row.file or ""):
+        return os.path.join(folder, posixpath.basename(_path(row)))
     return os.path.normpath(os.path.join(folder, _path(row)))
 
 
@@ -101,6 +105,8 @@ def _leftover(row: Row, candidates: list[Item]) -> Entry:
 
 
 def _path(row: Row) -> str:
+    if url := _URL.match(row.file or ""):
+        return posixpath.normpath(unquote(url[1]))
     return posixpath.normpath((row.file or row.key or "").replace("\\", "/"))
 
 
@@ -124,6 +130,10 @@ def _row_spellings(row: Row, folder: str) -> Iterator[Spelling]:
     if not row.file and (row.objects or not row.key):
         return
     path, here = _path(row), local_path(row, folder)
+    if _URL.match(row.file or ""):
+        for way in ("tail", "folded tail", "stem"):
+            yield from ((way, tail) for tail in _tails(path if way == "tail" else _folded(path)))
+        return
     yield "here", here.replace("\\", "/")
     yield from (("key", path), ("below", path), ("tail", path))
     yield from (("folded below", _folded(path)), ("folded tail", _folded(path)), ("stem", _folded(path)))

@@ -1,23 +1,17 @@
-"""A manifest's row, and what its columns are called."""
+"""A manifest's row, and the reading of its cells."""
 
-import re
-import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 from profidb.description import SuppliedObject
 from profidb.files.codes import nice_classes, vienna_codes
+from profidb.files.headings import field_name
 
-# In order of preference; any that is not chosen is ordinary metadata.
-FILE_FIELDS = (
-    *("file", "path", "file_path", "filepath", "filename", "file_name"),
-    *("image_path", "image_file", "image_filename", "image_name", "image", "logo", "picture"),
-)
-KEY_FIELDS = ("key", "id")
+__all__ = ["CODE_READERS", "HOLDS_NUL", "Row", "add_codes", "disagreeing", "field_name", "tidy"]
+
+HOLDS_NUL = "it holds a NUL character, which PostgreSQL cannot store"
 CODE_READERS: dict[str, Callable[[str], list[Any]]] = {"nice": nice_classes, "vienna": vienna_codes}
-
-_CODE_FIELD = re.compile(r"(nice|vienna)_?(?:class(?:es|ifications?)?|codes?)?(?:_(?:e?s|no|numbers?|\d+))?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,13 +34,6 @@ def disagreeing(rows: list[Row]) -> list[Row]:
         replace(row, problem=f"{other.where} says otherwise of {row.key or row.file!r}")
         for row, other in zip(rows, others, strict=True)
     ]
-
-
-def field_name(heading: str) -> str:
-    """`Filing Date` is `filing_date`, and `Nice Classes` is `nice`."""
-    name = re.sub(r"[\s!-/:-@\[-`{-~\ufeff]+", "_", unicodedata.normalize("NFC", heading).lower()).strip("_")
-    code = _CODE_FIELD.fullmatch(name)
-    return code[1] if code else name
 
 
 def tidy(cell: str) -> str:

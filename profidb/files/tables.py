@@ -2,18 +2,21 @@
 
 import csv
 import io
-import os
+import logging
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
-from profidb.decoding.formats import IMAGE_EXTENSIONS
 from profidb.errors import InvalidArgumentError
-from profidb.files.rows import CODE_READERS, FILE_FIELDS, KEY_FIELDS, Row, add_codes, field_name, tidy
+from profidb.files.columns import Columns, names_image
+from profidb.files.headings import FILE_FIELDS, KEY_FIELDS, field_name
+from profidb.files.rows import CODE_READERS, HOLDS_NUL, Row, add_codes, tidy
 
 Line = tuple[int, list[str]]  # the number that a spreadsheet shows, and the cells
+
+_log = logging.getLogger(__name__)
 
 _DELIMITERS = ",;\t|"
 _TOP = 50  # lines in which the header is looked for
@@ -47,7 +50,7 @@ def csv_lines(text: str, name: str) -> Iterator[Line]:
         ) from error
 
 
-def table_rows(lines: Iterable[Line], name: str) -> list[Row] | None:
+def table_rows(lines: Iterable[Line], name: str, *, delimited: bool = False) -> list[Row] | None:
     """None if no header names a column of files or keys."""
     filled = _filled(lines)
     top = list(islice(filled, _TOP))
@@ -63,15 +66,12 @@ def table_rows(lines: Iterable[Line], name: str) -> list[Row] | None:
         if fields.count(field) > 1 and field not in CODE_READERS:
             raise InvalidArgumentError(f"{name} has more than one column named {field!r}")
 
-    file = _file_field(fields, body)
-    key = next((field for field in KEY_FIELDS if field in fields), None)
-    if file is None and key is None:
+    lines = [line for line in chain(body, filled) if line[1] != header and not _is_comment(line[1])]
+    columns = Columns.of(fields, [cells for _, cells in lines])
+    if columns.file is None and columns.key is None:
         return None
-    return [
-        _row(f"{name} row {number}", cells, fields, file, key)
-        for number, cells in chain(body, filled)
-        if cells != header and not _is_comment(cells)
-    ]
+    _log.info("Columns of %s: %s", name, columns.summary(header))
+    return [_row(f"{name} row {number}", cells, columns, delimited) for number, cells in lines]
 
 
 def _filled(lines: Iterable[Line]) -> Iterator[Line]:
@@ -88,11 +88,7 @@ def _clean(cell: str) -> str:
 
 
 def _is_comment(cells: list[str]) -> bool:
-    return cells[0].startswith("# ") and not any(map(_names_image, cells))
-
-
-def _names_image(cell: str) -> bool:
-    return os.path.splitext(cell)[1].lower() in IMAGE_EXTENSIONS
+    return cells[0].startswith("# ") and not any(map(names_image, cells))
 
 
 def _header_merit(cells: list[str]) -> tuple[int, int]:
@@ -102,7 +98,7 @@ def _header_merit(cells: list[str]) -> tuple[int, int]:
 
 def _header_position(top: list[Line]) -> int | None:
     """The line with most known headings; with none, the widest above the first that names an image."""
-    data = next((at for at, (_, cells) in enumerate(top) if any(map(_names_image, cells))), len(top))
+    data = next((at for at, (_, cells) in enumerate(top) if any(map(names_image, cells))), len(top))
     merits = [_header_merit(cells) for _, cells in top]
     known = [at for at in range(len(top)) if merits[at][0] > (at >= data)]
     if known:
@@ -110,27 +106,17 @@ def _header_position(top: list[Line]) -> int | None:
     return max(reversed(range(data)), key=merits.__getitem__) if 0 < data < len(top) else None
 
 
-def _file_field(fields: list[str], body: list[Line]) -> str | None:
-    """Cells that name images count for more than a heading: `logo` may as well hold yes or no."""
-    naming = [
-        field
-        for column, field in enumerate(fields)
-        if field not in KEY_FIELDS
-        and any(_names_image(cells[column]) for _, cells in body if column < len(cells))
-    ]
-    headed = [field for field in FILE_FIELDS if field in fields]
-    unheaded = [field for field in naming if "url" not in field]
-    return next(iter([field for field in headed if field in naming] or headed[:1] or unheaded), None)
-
-
-def _row(
-    where: str, cells: list[str], fields: list[str], file_field: str | None, key_field: str | None
-) -> Row:
+def _row(where: str, cells: list[str], columns: Columns, delimited: bool) -> Row:
+    fields, file_field, key_field = columns.fields, columns.file, columns.key
     named = dict(zip(fields, cells, strict=False))
     file, key = named.get(file_field or "") or None, named.get(key_field or "") or None
     metadata: dict[str, Any] = {}
     try:
         _check_width(cells, fields)
+        if delimited:
+            _check_strays(cells, columns)
+        if any("\0" in cell for cell in cells):
+            raise InvalidArgumentError(HOLDS_NUL)
         if key_field and not key:
             raise InvalidArgumentError(f"its {key_field} is empty")
         if key and _MANGLED_KEY.fullmatch(key):
@@ -142,6 +128,8 @@ def _row(
                 add_codes(metadata, field, cell)
             elif cell and field not in (file_field, key_field):
                 metadata[field] = cell
+                if field == columns.classes:
+                    add_codes(metadata, "nice", cell)
     except InvalidArgumentError as error:
         return Row(where, file, key, problem=str(error))
     return Row(where, file, key, metadata if set(fields) - {file_field, key_field} else None)
@@ -157,3 +145,14 @@ def _check_width(cells: list[str], fields: list[str]) -> None:
         raise InvalidArgumentError(
             f"it has more cells than the header's {len(fields)}; quote any cell that holds the separator"
         )
+
+
+def _check_strays(cells: list[str], columns: Columns) -> None:
+    """Where a row leaves out its last cells, an unquoted `9, 42` does not make it too wide."""
+    for field, after, code, cell in zip(columns.fields, columns.fields[1:], cells, cells[1:], strict=False):
+        pattern = r"A?\d\d?\.\d\d?\.\d\d?" if field == "vienna" else r"0?[1-9]|[1-3]\d|4[0-5]"
+        if after in columns.wordy and re.fullmatch(r"A?[\d.]+", code) and re.fullmatch(pattern, cell):
+            raise InvalidArgumentError(
+                f"its {after} is {cell!r}, which seems to belong to its {field}; "
+                "quote any cell that holds the separator, or save the manifest as xlsx"
+            )

@@ -59,6 +59,9 @@ SAVED = {
     "inside the folder": CLEAN.replace("logos/", "").encode(),
     "another machine": SEMICOLONS.replace("logos", "C:\\Users\\me\\Marks").encode(),
     "other case and accents": CLEAN.replace("é.png", "E\u0301.PNG").encode(),
+    "urls": CLEAN.replace("logos/", "https://x.example/m/").replace("é.png", "%C3%A9.png?v=2").encode(),
+    "office headings": CLEAN.replace("nice", "Nice Classification (NCL)").encode(),
+    "german headings": CLEAN.replace("nice,vienna", "Nizza-Klassen,Wiener Klassifikation").encode(),
     "no extensions": CLEAN.replace(".png", "").encode(),
     "foreign heading": CLEAN.replace("file", "Bilddatei").encode(),
     "a column for each class": CLEAN.replace("nice", "Nice 1,Nice 2")
@@ -100,7 +103,21 @@ def test_however_it_was_saved_it_reads_the_same(entries, name):
 
 
 @pytest.mark.parametrize(
-    "cell", ["9, 42", "09;42", "9 42", "9,42", "[9, 42]", "Classes 9 and 42", "009/042", "9.0|42"]
+    "cell",
+    [
+        "9, 42",
+        "09;42",
+        "9 42",
+        "9,42",
+        "[9, 42]",
+        "Classes 9 and 42",
+        "009/042",
+        "9.0|42",
+        "9、42",
+        "９，４２",
+        "第9類 第42類",
+        "٩، ٤٢",
+    ],
 )
 def test_nice_classes(cell):
     assert nice_classes(cell) == [9, 42]
@@ -121,6 +138,8 @@ def test_vienna_codes(cell):
         (["1", 9, datetime.date(2001, 1, 26)], "made a date"),
         (["1", 9, "26.01.2001"], "made a date"),
         (["1", 9, "26-Jan"], "made a date"),
+        (["1", "09.12.25", ""], "may be a date"),
+        (["1", 9, "26,1,1"], "with dots"),
         (["1", 9, 36917], "codes in full"),
         (["1", 9, "26.1.1, 4"], "codes in full"),
         (["1.23457E+11", 9, ""], "mangled"),
@@ -212,3 +231,56 @@ def test_typed_codes_match_the_same_filters(db, tmp_path):
     assert db.add_many([tmp_path / "x"], manifest=tmp_path / "m.csv").added == 3
     for wanted in ({"nice": 9}, {"nice": "09"}, {"nice": [42]}, {"vienna": "26.1.1"}, {"vienna": "26.01.*"}):
         assert {match.key for match in db.search(png(2), filter=wanted)} == {"00", "01"}
+
+
+@pytest.mark.parametrize(
+    ("cell", "classes"), [("35-37", [35, 36, 37]), ("9 – 11", [9, 10, 11]), ("09.35.42", [9, 35, 42])]
+)
+def test_nice_ranges_and_dotted_lists(cell, classes):
+    assert nice_classes(cell) == classes
+
+
+@pytest.mark.parametrize(
+    ("owner", "encoding"),
+    [
+        ("华为技术有限公司", "gbk"),
+        ("삼성전자", "cp949"),
+        ("株式会社山田", "cp932"),
+        ("Αλφα ΑΕ", "cp1253"),
+        ("Şişecam A.Ş.", "cp1254"),
+        ("Müller Société", "mac_roman"),
+        ("АО Nestle", "cp1251"),
+        ("Spółka Wałbrzych", "cp1250"),
+    ],
+)
+def test_another_code_page_is_refused(entries, owner, encoding):
+    with pytest.raises(InvalidArgumentError, match="CSV UTF-8"):
+        entries(f"file,owner\nb.png,{owner}".encode(encoding))
+
+
+@pytest.mark.parametrize(
+    "owner",
+    [
+        *("São João Ação", "L’Oréal «Été» créée", "Þór Guðmundsson", "Acme® – “best” €5 ½ m³", "Škoda"),
+        *("¡Olé! ¿Qué? Peña Nº 5", "Hääyö Oy", "Größe Süß", "Ørsted Æblerød", "CAFÉ™ à Liège", "Müller´s"),
+    ],
+)
+def test_western_text_from_excel_is_kept(entries, owner):
+    assert entries(f"file,owner\nb.png,{owner}".encode("cp1252"))[0].metadata == {"owner": owner}
+
+
+@pytest.mark.parametrize(
+    ("cell", "nice"), [('"9, 42"', [9, 42]), ("9", [9]), ("star", None), ("0", None), ("70", None)]
+)
+def test_a_class_column_gives_nice_classes_if_it_holds_them(entries, cell, nice):
+    assert entries(f"file,Class\nb.png,{cell}")[0].metadata.get("nice") == nice
+
+
+def test_an_unquoted_list_in_a_short_row_is_refused_and_a_count_is_not(entries):
+    assert "seems to belong" in entries("file,key,nice,owner,note\nb.png,1,9, 42,Acme")[0].reason
+    assert entries("file,nice,renewals\nb.png,9,3")[0].metadata == {"nice": [9], "renewals": "3"}
+
+
+@pytest.mark.parametrize("manifest", ["file,owner\nb.png,a\0b", '\n{"file": "b.png", "owner": "a\\u0000b"}'])
+def test_a_nul_is_reported_with_its_row(entries, manifest):
+    assert " 2: it holds a NUL" in entries(manifest)[0].reason
