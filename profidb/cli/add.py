@@ -1,5 +1,9 @@
 """profidb add"""
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import click
 
 from profidb.cli.common import (
@@ -47,7 +51,7 @@ def command(
     """
     if not (paths or manifest or coco):
         raise click.UsageError("give a PATH, or --manifest or --coco")
-    with open_database(url, writes=True) as db:
+    with open_database(url, writes=True) as db, _commentary():
         report = db.add_many(
             paths,
             manifest=manifest,
@@ -69,3 +73,25 @@ def command(
         )
     if report.failed:
         raise SystemExit(1)
+
+
+class _Saying(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+@contextmanager
+def _commentary() -> Iterator[None]:
+    """Tell how the manifest's columns were read, and what an interruption leaves."""
+    log, handler = logging.getLogger("profidb.files"), _Saying()
+    level = log.level
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        yield
+    except KeyboardInterrupt:
+        say("Interrupted. What was stored is kept; run the same command again to resume.")
+        raise SystemExit(1) from None
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from profidb.description import Box, SuppliedObject
+from profidb.files.headings import field_name
 from profidb.files.rows import CODE_READERS
 from profidb.models import MODES, Filter
 
@@ -30,12 +31,17 @@ def _parse_field(text: str, lists: bool) -> dict[str, Any]:
     values = [None if item == "null" else item for item in map(str.strip, value.split(",")) if item]
     if not (field and equals and values):
         raise click.BadParameter(f"{text!r} is neither FIELD=VALUE nor a JSON object")
+    name = field_name(field)
+    if not lists:  # as from a manifest
+        read = _loads if value.startswith(("[", '"')) else CODE_READERS.get(name, str)
+        return {name or field: read(value)}
     if value.startswith(("[", '"')):
         return {field: _loads(value)}
-    if not lists:
-        return {field: CODE_READERS.get(field, str)(value)}  # as from a manifest
+    if name == "vienna":  # in one piece, since what a number means depends on the code before it
+        codes = ", ".join(item for item in values if item)
+        return {field: ([codes] if codes else []) + ([None] if None in values else [])}
     # "Acme, Inc." may be one value or two, and a filter that is too narrow hides conflicts: admit both.
-    return {field: [*values, value] if "," in value and field not in CODE_READERS else values}
+    return {field: [*values, value] if "," in value and name not in CODE_READERS else values}
 
 
 def _loads(text: str | bytes) -> Any:

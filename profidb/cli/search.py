@@ -1,6 +1,7 @@
 """profidb search"""
 
 import json
+import sys
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
@@ -18,6 +19,7 @@ from profidb.cli.common import (
     warn_of_backlog,
     workers_option,
 )
+from profidb.cli.hints import shortfall, unknown_classes
 from profidb.cli.options import crop_option, filter_option, mode_option, objects_option, output_option
 from profidb.cli.queries import Query, described, in_background, in_order
 from profidb.description import Box, SuppliedObject
@@ -27,7 +29,7 @@ from profidb.models import MAX_MATCHES, Metadata
 if TYPE_CHECKING:
     from profidb.client.clients import Client
 
-METADATA_WIDTH = 70  # characters of a match's metadata that its line shows
+METADATA_WIDTH = 70  # characters of a match's metadata that its line shows on a terminal
 KEY_WIDTH = 60  # a longer key does not widen the column for the others
 
 
@@ -43,7 +45,8 @@ KEY_WIDTH = 60  # a longer key does not widen the column for the others
     "--threshold",
     type=click.IntRange(min=0),
     metavar="N",
-    help="Drop images that lack more than N of the query's objects of any one class.",
+    help="Drop images that lack more than N of the query's objects of any one class. "
+    "Default: 1 in objects mode, else off.",
 )
 @filter_option
 @click.option("--exact", is_flag=True, help="Scan everything, with no approximate index.")
@@ -89,12 +92,16 @@ def command(
             queries = [Query(key, db.source(key) if report else None, matches=matches)]
         else:
             description = db.describe(objects=objects, crop=crop)
+            for hint in unknown_classes(db, objects or []):
+                say(hint)
             queries = [answer(Query("objects", description, description))]
 
         failed, kept = False, []
         for query in queries:
             failed |= query.error is not None
             _print(query, as_json, titled=len(paths) > 1 or any(path != query.name for path in paths))
+            if query.error is None and (cause := shortfall(db, len(query.matches), key, options)):
+                say(f"{query.name}: {cause}")
             if report:
                 kept.append(query)
         if report:
@@ -106,8 +113,6 @@ def command(
 def _print(query: Query, as_json: bool, titled: bool) -> None:
     if query.error is not None:
         say(f"Error: {query.name}: {query.error}")
-    elif not query.matches:
-        say(f"{query.name}: no matches: no stored image is eligible.")
     if as_json:
         error = {} if query.error is None else {"error": query.error}
         echo_json({"query": query.name, "matches": [match.to_json() for match in query.matches], **error})
@@ -128,7 +133,8 @@ def _brief(metadata: Metadata) -> str:
         f"{name}={json.dumps(value, ensure_ascii=False, separators=(',', ':'))}"
         for name, value in metadata.items()
     )
-    return printable(text if len(text) <= METADATA_WIDTH else text[: METADATA_WIDTH - 3] + "...")
+    cut = len(text) > METADATA_WIDTH and sys.stdout.isatty()
+    return printable(text[: METADATA_WIDTH - 3] + "..." if cut else text)
 
 
 def _save_report(path: Path, db: "Client", queries: list[Query], settings: dict[str, Any]) -> None:

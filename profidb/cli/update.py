@@ -7,6 +7,7 @@ import click
 
 from profidb.cli.common import db_option, echo_json, json_option, open_database, say
 from profidb.cli.options import parse_fields
+from profidb.files.headings import field_name
 from profidb.models import Metadata
 
 BATCH = 1000  # images a statement, so that none stays locked for long
@@ -51,7 +52,9 @@ def command(
     outcomes: Counter[str] = Counter()
     with open_database(url, writes=True) as db:
         for start in range(0, len(changes), BATCH):
-            done = db.update_many(dict(changes[start : start + BATCH]), merge=not replace)
+            done = db.update_many(
+                dict(changes[start : start + BATCH]), merge=not replace, fold=None if replace else field_name
+            )
             outcomes.update(done.values())
             problems += [f"no image has the key {key!r}" for key in done if done[key] == "missing"]
 

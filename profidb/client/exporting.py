@@ -1,5 +1,6 @@
 """Write a collection out as files."""
 
+import warnings
 from collections.abc import Iterator
 
 from tqdm import tqdm
@@ -31,7 +32,17 @@ _BATCH = """
 """
 
 
+class HiddenRowsWarning(UserWarning):
+    """Row-level security applies to the caller, so an export may lack images."""
+
+
 def export(database: Database, folder: Path, progress: bool) -> int:
+    if database.value("SELECT row_security_active('profidb.images')"):
+        warnings.warn(
+            "row-level security may hide images from this role, and those are not exported",
+            HiddenRowsWarning,
+            stacklevel=2,
+        )
     total = database.value("SELECT count(*) FROM profidb.images") if progress else None
     written = 0
     with Export(folder) as out:

@@ -1,6 +1,6 @@
 """Reading, updating and removing stored images."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 from profidb.client.session import Session
@@ -97,10 +97,23 @@ def update(session: Session, key: str, metadata: Metadata, *, merge: bool = Fals
 
 
 def update_many(
-    session: Session, changes: Mapping[str, Metadata], *, merge: bool = False
+    session: Session,
+    changes: Mapping[str, Metadata],
+    *,
+    merge: bool = False,
+    fold: Callable[[str], str] | None = None,
 ) -> Operation[dict[str, Literal["updated", "unchanged", "missing"]]]:
-    """`update` for each key's metadata, in one statement. Returns what became of each key."""
+    """`update` for each key's metadata, in one statement. Returns what became of each key.
+
+    Names that `fold` makes equal are one field, which keeps the spelling that an image has for it.
+    """
     keys = [checked_key(key) for key in changes]
+    if fold is not None:
+        stored = yield from rows(
+            "SELECT key, ARRAY(SELECT jsonb_object_keys(metadata)) FROM profidb.images WHERE key = ANY(%s)",
+            [keys],
+        )
+        changes = {**changes, **{key: _respelled(changes[key], names, fold) for key, names in stored}}
     texts = [metadata_text(metadata) for metadata in changes.values()]
     if None in texts:
         raise InvalidArgumentError("metadata is a dict; an empty one removes every field")
@@ -124,6 +137,13 @@ def update_many(
     return {
         key: "missing" if key not in changed else "updated" if changed[key] else "unchanged" for key in keys
     }
+
+
+def _respelled(change: Metadata, names: list[str], fold: Callable[[str], str]) -> Metadata:
+    spellings: dict[str, list[str]] = {}
+    for name in names:
+        spellings.setdefault(fold(name), []).append(name)
+    return {name: new for given, new in change.items() for name in spellings.get(fold(given), [given])}
 
 
 def remove(session: Session, *keys: str) -> Operation[list[str]]:

@@ -80,3 +80,38 @@ def test_export_prints_the_command_that_reads_it_back(run, stocked):
     outcome = json.loads(run(*hint, "--json").stdout.splitlines()[-1])
     assert (outcome["added"], outcome["unchanged"], outcome["failed"]) == (2, 2, [])
     assert "not an empty folder" in run("export", "out", code=2).stderr
+
+
+def test_update_reads_names_as_a_manifest_does(run, stocked):
+    stocked.update("m0", {"filing_date": "2020", "Owner": "Old", "nice": [1]})
+    run(
+        "update", "m0", "--set", "Filing Date=2021", "--set", "owner=New", "--set", "Nice=7", "--set", "A B=c"
+    )
+    assert stocked.get("m0").metadata == {"filing_date": "2021", "Owner": "New", "nice": [7], "a_b": "c"}
+    run("update", "m0", "--unset", "Filing Date", "--unset", "OWNER", "--unset", "a_b")
+    assert stocked.get("m0").metadata == {"nice": [7]}
+
+
+def test_add_names_the_columns_and_does_not_skip_its_manifest(run):
+    Path("a.png").write_bytes(marks.png(1))
+    Path("m.csv").write_text("Datei;Nizza-Klassen\na.png;9, 42\n")
+    result = run("add", ".", "--manifest", "m.csv", "--workers", 1)
+    assert "file: 'Datei', key: none, Nice: 'Nizza-Klassen', Vienna: none" in result.stderr
+    assert "1 added, 0 updated, 0 unchanged, 0 failed, 0 skipped" in result.stdout
+
+
+def test_an_interrupted_add_says_that_it_resumes(run, monkeypatch):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("profidb.ingest.loader.add_many", interrupt)
+    assert "again to resume" in run("add", ".", code=1).stderr
+
+
+def test_export_under_row_level_security_must_be_asked_for(run, stocked, sql, monkeypatch):
+    sql.execute("ALTER TABLE profidb.images ENABLE ROW LEVEL SECURITY")
+    sql.execute("CREATE POLICY one ON profidb.images USING (key = 'm1')")
+    monkeypatch.setenv("PGOPTIONS", "-c role=pg_read_all_data")
+    assert "row-level security" in run("export", "out", code=1).stderr
+    assert not Path("out").exists()
+    assert "Exported 1 image." in run("export", "out", "--visible").stdout

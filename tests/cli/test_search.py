@@ -113,3 +113,23 @@ def test_labelled_objects_are_added_and_searched(run):
     Path("query.json").write_text(json.dumps(scene("cow", "barn", "cow")), encoding="utf-8-sig")
     assert keys(run("search", "--objects", "query.json", "--mode", "objects", "--json")) == ["farm"]
     assert "object 0" in run("search", "--objects", "-", input='[{"class": "cow"}]', code=2).stderr
+
+
+def test_a_short_result_names_its_cause(run, db):
+    def scene(*names):
+        return [{"class": name, "box": [20 * i, 0, 20 * i + 9, 9]} for i, name in enumerate(names)]
+
+    Path("q.json").write_text(json.dumps(scene("Roof", "door", "door")))
+    assert "database is empty" in run("search", "--objects", "q.json").stderr
+    db.add(key="house", objects=scene("roof", "door"), metadata={"note": "x" * 200})
+    db.add(key="shed", objects=scene("roof"))
+    result = run("search", "--objects", "q.json", "--mode", "objects")
+    assert "threshold dropped 1 image" in result.stderr
+    assert "Did you mean 'roof'?" in result.stderr
+    assert "x" * 200 in result.stdout
+
+
+def test_a_shortened_vienna_filter_is_refused(run, stocked):
+    stocked.update("m1", {"vienna": ["26.01.04"]})
+    assert "in full" in run("search", "--key", "m0", "--filter", "vienna=26.1.1,4", code=2).stderr
+    assert keys(run("search", "--key", "m0", "--filter", "vienna=3,26", "--json")) == ["m1"]
