@@ -1,13 +1,11 @@
 """profidb export"""
 
 import shlex
-import warnings
 from pathlib import Path
 
 import click
 
 from profidb.cli.common import counted, db_option, echo_json, json_option, open_database, say
-from profidb.client.exporting import HiddenRowsWarning
 
 
 @click.command("export")
@@ -20,14 +18,7 @@ from profidb.client.exporting import HiddenRowsWarning
 def command(folder: Path, visible: bool, as_json: bool, url: str | None) -> None:
     """Write the originals to FOLDER, with a manifest of keys, metadata and supplied objects."""
     with open_database(url) as db:
-        try:
-            with warnings.catch_warnings(action="ignore" if visible else "error", category=HiddenRowsWarning):
-                written = db.export(folder, progress=True)
-        except HiddenRowsWarning:
-            raise click.ClickException(
-                "row-level security may hide images from this role, so the copy could be partial; "
-                "use a role that bypasses it, or --visible to export what this role sees"
-            ) from None
+        written = db.export(folder, visible=visible, progress=True)
         backlog = db.backlog()
     manifest = folder / "manifest.jsonl"
     if left_out := backlog.queued + backlog.failed:

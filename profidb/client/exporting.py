@@ -1,10 +1,10 @@
 """Write a collection out as files."""
 
-import warnings
 from collections.abc import Iterator
 
 from tqdm import tqdm
 
+from profidb.errors import PermissionDeniedError
 from profidb.files import Export
 from profidb.ingest.extraction import supplied_objects
 from profidb.ingest.link import Database, Row
@@ -32,16 +32,11 @@ _BATCH = """
 """
 
 
-class HiddenRowsWarning(UserWarning):
-    """Row-level security applies to the caller, so an export may lack images."""
-
-
-def export(database: Database, folder: Path, progress: bool) -> int:
-    if database.value("SELECT row_security_active('profidb.images')"):
-        warnings.warn(
-            "row-level security may hide images from this role, and those are not exported",
-            HiddenRowsWarning,
-            stacklevel=2,
+def export(database: Database, folder: Path, visible: bool, progress: bool) -> int:
+    if not visible and database.value("SELECT row_security_active('profidb.images')"):
+        raise PermissionDeniedError(
+            "row-level security may hide images from this role, so the copy could be partial; "
+            "use a role that bypasses it, or export what this role sees with --visible (visible=True)"
         )
     total = database.value("SELECT count(*) FROM profidb.images") if progress else None
     written = 0

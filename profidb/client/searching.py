@@ -90,11 +90,16 @@ def search(
         description = yield from selected((yield from labelled(description, lessons.examples)), select)
     statement = _BY_DESCRIPTION if key is None else _BY_PIECE
     while True:
-        found = yield from rows(statement, options | {"key": key, "description": json_text(description)})
+        found = yield from rows(statement, options | {"key": key, "description": _ranked_by(description)})
         if found[0][0] == lessons.stamp:
             return Matches((Match(*row[1:]) for row in found if row[1] is not None), session.draw)
         lessons = yield from session.refresh()
         description = yield from labelled(description, lessons.examples)
+
+
+def _ranked_by(description: Description) -> str | None:
+    """Ranking reads no outlines, and they are most of a description."""
+    return json_text({name: field for name, field in description.items() if name != "objects"})
 
 
 def _options(k: int, mode: Mode, threshold: int | None, filter: Filter | None, exact: bool) -> dict[str, Any]:

@@ -79,8 +79,13 @@ def reindex(
     )
 
 
-def export(session: Session, folder: Path, *, progress: bool = False) -> Operation[int]:
-    """Write the originals and a manifest that `add_many` reads back. Returns the number of images."""
+def export(
+    session: Session, folder: Path, *, visible: bool = False, progress: bool = False
+) -> Operation[int]:
+    """Write the originals and a manifest that `add_many` reads back. Returns the number of images.
+
+    A role that row-level security limits must ask for its `visible` images.
+    """
     from profidb.client.exporting import export
 
-    return (yield Bulk(partial(export, folder=folder, progress=progress)))
+    return (yield Bulk(partial(export, folder=folder, visible=visible, progress=progress)))

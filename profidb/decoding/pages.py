@@ -1,6 +1,7 @@
 """From a file's sheets to a picture: which pages count, where they lie, and how much of each is kept."""
 
 import math
+import warnings
 from collections.abc import Generator, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 
@@ -89,7 +90,9 @@ def _reading(data: bytes) -> Iterator[Iterator[tuple[Sheet, Page | None]]]:
     if found is None or found.media_type is None:
         raise ImageError(why_unreadable(data))
     try:
-        with closing(_distinct(data, found.name)) as sheets:
+        # Pillow warns of a bomb at A4 and 1200 dpi, which is within our own limits.
+        quiet = warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning)
+        with quiet, closing(_distinct(data, found.name)) as sheets:
             yield sheets
     except (ProfidbError, MemoryError, ImportError):
         raise

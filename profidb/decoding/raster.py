@@ -1,8 +1,4 @@
-"""The pages of raster files, read by Pillow.
-
-Its plugins are called directly. `Image.open` would warn of a decompression bomb at A4 and 1200 dpi, and only
-a setting shared with the host program turns that off.
-"""
+"""The pages of raster files, read by Pillow."""
 
 import importlib
 import io
@@ -44,7 +40,7 @@ def sheets(data: bytes, name: str) -> tuple[Iterator[Bitmap], int]:
 def open_image(data: bytes, name: str) -> Any:
     """The header alone, once it is known to be within the limits."""
     importlib.import_module(f"PIL.{_PLUGINS.get(name, name.capitalize())}ImagePlugin")
-    image = Image.OPEN[name][0](io.BytesIO(data), "")
+    image = Image.OPEN[name][0](io.BytesIO(data), "")  # Image.open would hide why a header is bad
     check_pixels(*image.size)
     return image
 

@@ -69,9 +69,7 @@ def _page(image: TiffImageFile, number: int) -> Bitmap:
     resolution = tags.get(_X_RESOLUTION), tags.get(_Y_RESOLUTION)
     size = square_size((tags[_WIDTH], tags[_LENGTH]), resolution, tags.get(_ORIENTATION))
     image.info["white_is_zero"] = tags.get(_PHOTOMETRIC) == _WHITE_IS_ZERO
-    # Pillow warns of a bomb if it has to allocate a big page itself. It turns the page upright on loading.
-    image.im = Image.new(image.mode, (tags[_WIDTH], tags[_LENGTH])).im
-    image.load()
+    image.load()  # which also turns the page upright
     return Bitmap(size, lambda _: image)
 
 

@@ -10,7 +10,6 @@ from typing import Any
 
 from profidb.decoding import to_bytes
 from profidb.errors import ImageError, InvalidArgumentError
-from profidb.files.garbling import garbled_at
 from profidb.files.headings import FILE_FIELDS, KEY_FIELDS, field_name
 from profidb.files.rows import CODE_READERS, HOLDS_NUL, Row, add_codes, disagreeing, tidy
 from profidb.files.tables import csv_lines, table_rows
@@ -18,6 +17,7 @@ from profidb.files.tree import printable
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_GIBBERISH = 0.2  # charset-normalizer's own default
 _ESCAPED_NUL = re.compile(r"(?<!\\)(?:\\\\)*\\u0000")
 _REMARK = r"\s*(?:#|//|```)[^\r\n]*+"
 _JSON = re.compile(rf"(?:{_REMARK})*+\s*(?:\[\s*)?\{{")
@@ -60,14 +60,8 @@ def _text(data: bytes, name: str) -> str:
     # Only what Western spreadsheets save: a few accents are too little to choose among all code pages.
     readings = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
     text = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
-    if text is None:
+    if text is None or (text.encoding == "cp1252" and text.chaos > _GIBBERISH):
         raise InvalidArgumentError(f"{name} is not text in a known encoding; save it as CSV UTF-8")
-    if text.encoding == "cp1252" and (at := garbled_at(str(text))) is not None:
-        line, sample = str(text).count("\n", 0, at) + 1, str(text)[max(0, at - 8) : at + 12].splitlines()
-        raise InvalidArgumentError(
-            f"{name} is neither UTF-8 nor Western European: line {line} would read "
-            f"{max(sample, key=len)!r}; save it as CSV UTF-8"
-        )
     return str(text)
 
 

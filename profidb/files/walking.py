@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from profidb.files.coco import read_coco
-from profidb.files.entries import Entry, Skipped
+from profidb.files.entries import Entry
 from profidb.files.manifest import read_manifest
 from profidb.files.matching import join, local_path
 from profidb.files.rows import Row
@@ -40,18 +40,10 @@ def walk(
         paths = [place for place in places if os.path.isfile(place)]
         if coco:
             sources[0] = source, list(map(_standing_alone, rows, places))
-    entries: Callable[[], Iterator[Entry]] = partial(_besides, paths, [source for source, _ in sources])
+    entries: Callable[[], Iterator[Entry]] = partial(find, paths)
     for source, rows in sources:
         entries = partial(join, entries, rows, printable(source))
     return entries()
-
-
-def _besides(paths: Iterable[Path], sources: list[str]) -> Iterator[Entry]:
-    """A manifest that lies among its images is read, so it is not reported as skipped."""
-    read = {printable(os.path.realpath(source)) for source in sources}
-    for entry in find(paths):
-        if not (isinstance(entry, Skipped) and os.path.realpath(entry.path) in read):
-            yield entry
 
 
 def _standing_alone(row: Row, place: str) -> Row:

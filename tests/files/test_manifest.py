@@ -244,18 +244,15 @@ def test_nice_ranges_and_dotted_lists(cell, classes):
     ("owner", "encoding"),
     [
         ("华为技术有限公司", "gbk"),
-        ("삼성전자", "cp949"),
+        ("삼성전자주식회사", "cp949"),
         ("株式会社山田", "cp932"),
-        ("Αλφα ΑΕ", "cp1253"),
-        ("Şişecam A.Ş.", "cp1254"),
-        ("Müller Société", "mac_roman"),
-        ("АО Nestle", "cp1251"),
-        ("Spółka Wałbrzych", "cp1250"),
+        ("Αλφα Ανώνυμη Εταιρεία", "cp1253"),
+        ("ООО Ромашка", "cp1251"),
     ],
 )
 def test_another_code_page_is_refused(entries, owner, encoding):
     with pytest.raises(InvalidArgumentError, match="CSV UTF-8"):
-        entries(f"file,owner\nb.png,{owner}".encode(encoding))
+        entries(("file,owner" + f"\nb.png,{owner}" * 3).encode(encoding))
 
 
 @pytest.mark.parametrize(

@@ -84,7 +84,7 @@ def test_an_export_reads_back_without_loss(tmp_path, name_the_folder):
     entries = list(walk([out.folder] if name_the_folder else [], manifest=out.manifest))
     items = [entry for entry in entries if isinstance(entry, Item)]
     assert {item.key: (item.metadata, item.read(), item.objects, item.size) for item in items} == images
-    assert entries == items
+    assert len(entries) - len(items) == name_the_folder  # the manifest itself
     assert [path.name for path in tmp_path.iterdir()] == ["out"]
 
 
