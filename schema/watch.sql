@@ -213,7 +213,8 @@ RETURN ARRAY(
         OFFSET 0) AS arrived
     WHERE NOT EXISTS (SELECT FROM profidb.acknowledgements a WHERE a.image_id = arrived.id AND a.watch_id = watch));
 
-CREATE FUNCTION profidb.watch_hits(name text DEFAULT NULL)
+-- The hits of one watch or of all, among all images or in just one.
+CREATE FUNCTION profidb._hits(name text, only_image bigint)
 RETURNS TABLE (
     watch text, key text, score double precision, metadata jsonb, evidence jsonb, added_at timestamptz,
     image_id bigint)
@@ -236,6 +237,9 @@ BEGIN
                 quote_literal(watched.name) USING ERRCODE = 'PD002';
         END IF;
         ids := profidb._unreviewed(watched.id, watched.unseen);
+        IF only_image IS NOT NULL THEN
+            ids := ARRAY(SELECT only_image WHERE only_image = ANY (ids));
+        END IF;
         CONTINUE WHEN ids = '{}';
         IF watched.filter IS NOT NULL THEN
             BEGIN
@@ -255,6 +259,15 @@ BEGIN
 END
 $$;
 
+CREATE FUNCTION profidb.watch_hits(name text DEFAULT NULL)
+RETURNS TABLE (
+    watch text, key text, score double precision, metadata jsonb, evidence jsonb, added_at timestamptz,
+    image_id bigint)
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT * FROM profidb._hits(name, NULL);
+END;
+
 COMMENT ON FUNCTION profidb.watch_hits IS
     'Images added or replaced since a watch began that reach its minimum and are not acknowledged.';
 
@@ -271,6 +284,13 @@ BEGIN
         RAISE 'no image has the key %', quote_nullable(key) USING ERRCODE = 'PD001';
     ELSIF stored IS DISTINCT FROM coalesce(image_id, stored) THEN
         RETURN false;
+    END IF;
+    -- One statement, so that it sees another session's acknowledgement or replacement wholly or not at all.
+    IF NOT EXISTS (SELECT FROM profidb.acknowledgements a WHERE a.image_id = stored AND a.watch_id = chosen)
+        AND EXISTS (SELECT FROM profidb.images i WHERE i.id = stored)
+        AND NOT EXISTS (SELECT FROM profidb._hits(watch, stored))
+    THEN
+        RAISE '% is not a hit of the watch %', quote_literal(key), quote_literal(watch) USING ERRCODE = 'PD001';
     END IF;
     INSERT INTO profidb.acknowledgements (image_id, watch_id) VALUES (stored, chosen) ON CONFLICT DO NOTHING;
     RETURN true;

@@ -124,7 +124,7 @@ def ack(name: str, keys: tuple[str, ...], image_id: int | None, url: str | None)
     """Acknowledge hits of the watch NAME. They are no longer listed."""
     if image_id is not None and len(keys) > 1:
         raise click.UsageError("--image-id goes with one KEY")
-    done = 0
+    keys, done = tuple(dict.fromkeys(keys)), 0
     with open_database(url, writes=True) as db:
         for key in keys:
             try:
@@ -167,5 +167,5 @@ def _write_report(db: "Client", path: Path, watches: list["Watch"], found: dict[
         )
         for watch in watches
     ]
-    save_report(path, results, db.source, {"database": db.name}, title="Watch report")
+    save_report(path, results, db.source, {}, title="Watch report")
     say(f"Saved {path}")

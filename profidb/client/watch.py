@@ -104,6 +104,11 @@ def watches(session: Session) -> Operation[list[Watch]]:
     return [Watch(*row) for row in (yield from rows(f"{_WATCHES} ORDER BY name"))]
 
 
+def default_minimum(session: Session) -> Operation[float]:
+    """The minimum of a watch that is given none."""
+    return (yield from value("SELECT profidb.default_watch_minimum()"))
+
+
 def watched(session: Session, name: str) -> Operation[Mark]:
     """A watch's mark, to draw or to pass to `explain` with one of its hits."""
     [(content, description)] = yield from rows(
@@ -133,7 +138,8 @@ def acknowledge(
     """Stop listing a hit, given as a `Hit` or as a watch's name and a key.
 
     A `Hit`, or an `image_id`, stands for the image that was looked at. If that has been replaced
-    since, the result is False and the replacement stays listed.
+    since, the result is False and the replacement stays listed. An image that is no hit of
+    the watch raises `UnknownKeyError`.
     """
     if isinstance(hit, Hit):
         parameters: list[Any] = [hit.watch, hit.key, hit.image_id]

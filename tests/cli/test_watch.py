@@ -29,7 +29,13 @@ def test_watching_from_the_command_line(db, database_url, tmp_path):
     listed = run("--report", tmp_path / "hits.html")
     assert listed.stdout.split()[::3] == [path.name, "copy\\x1b[2J"]
     assert "still queued" in listed.stderr
-    assert "Watch report" in (tmp_path / "hits.html").read_text(encoding="utf-8")
+    report = (tmp_path / "hits.html").read_text(encoding="utf-8")
+    assert "Watch report" in report
+    assert "<dt>database" not in report
+    refused = run("ack", path.name, "shoes")
+    assert refused.exit_code == 1
+    assert "is not a hit" in refused.stderr
+    assert "Acknowledged 0 hits" in refused.stderr
 
     hit = json.loads(run("hits", path.name, "--json").stdout)
     assert run("ack", path.name, hit["key"], "--image-id", hit["image_id"] + 1).exit_code == 1

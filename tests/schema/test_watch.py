@@ -44,6 +44,18 @@ def test_only_look_alikes_that_arrive_later_are_listed_until_acknowledged(sql):
     assert hits(sql) == []
 
 
+def test_what_is_no_hit_cannot_be_acknowledged(sql):
+    store(sql, "earlier", OURS, {"nice": [9]})
+    sql.execute("""SELECT profidb.watch('ours', 'earlier', filter => '{"nice": 9}')""")
+    store(sql, "unlike", OTHER, {"nice": [9]})
+    store(sql, "filtered", OURS, {"nice": [25]})
+    store(sql, "hit", OURS, {"nice": [9]})
+    for key in ("earlier", "unlike", "filtered"):
+        with pytest.raises(psycopg.Error, match=f"'{key}' is not a hit"):
+            sql.execute("SELECT profidb.acknowledge('ours', %s)", [key])
+    assert value(sql, "SELECT count(*) FROM profidb.acknowledgements") == 0
+
+
 def test_hits_carry_the_scores_and_evidence_of_an_exact_search(sql):
     store(sql, "ours", OURS)
     sql.execute("SELECT profidb.watch('all', 'ours', minimum => 0)")
