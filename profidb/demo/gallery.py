@@ -8,6 +8,7 @@ from profidb.demo.marks import SIDE as MARK_SIDE
 from profidb.demo.marks import Search
 from profidb.explain.correspondence import COLOURS
 from profidb.explain.drawing import ACCENT, GREY, INK, RULE, thumbnail
+from profidb.explain.evidence import WORTH_A_LOOK
 from profidb.explain.panel import Panel, Sheet
 from profidb.models import Match
 
@@ -19,7 +20,10 @@ def draw_gallery(rows: Mapping[Search, Sequence[Match]], originals: Mapping[str,
     width = 2 * MARGIN + SIDE + ARROW + max(map(len, rows.values())) * (SIDE + GAP)
     sheet = Sheet(width, HEADER + len(rows) * ROW)
     sheet.text(MARGIN, 26, "profidb", width, 28, bold=True)
-    subtitle = f"Look-alikes among {len(originals)} sample marks. A red frame shows the part that matched."
+    subtitle = (
+        f"The closest of {len(originals)} sample marks. "
+        f"A frame shows the closest part. Scores below {WORTH_A_LOOK} mean little likeness."
+    )
     sheet.text(MARGIN + 140, 38, subtitle, width, 15, GREY)
 
     for row, (search, matches) in enumerate(rows.items()):

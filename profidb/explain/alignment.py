@@ -20,6 +20,8 @@ ALIKE_OUTLINES = 0.09  # beyond it, unrelated marks fit as well
 STRAY = 0.25  # a point this far from the other outlines has no counterpart
 NOISE = 0.008  # misfits below this say nothing about which transform is better
 LAYOUT_REACH = 0.15  # how far an object may lie from its counterpart's place
+ROUGH_REACH = 0.3  # the same where every object has a counterpart, as in a sketch from memory
+LAYOUT_PAIRS = 4  # where the groups have as many: among five objects, some three fit by chance
 LAYOUT_SHARE = 0.6  # of the objects that must find a counterpart
 MOST_STRETCH = 2.2
 
@@ -28,7 +30,7 @@ TURN_COST, HALF_TURN_COST, MIRROR_COST, STRETCH_COST = 0.25, 0.2, 0.35, 1.0
 
 ANGLES = range(0, 360, 5)
 OUTLINE_POINTS, PROBE_STEP, ROUNDS = 1200, 6, 14
-LAYOUT_OBJECTS, ANCHOR_PAIRS = 16, 12
+LAYOUT_OBJECTS, ANCHOR_PAIRS, LAYOUT_ROUNDS = 16, 12, 2
 
 
 @dataclass(frozen=True)
@@ -136,32 +138,46 @@ def _layout_fits(a: _Group, b: _Group) -> Iterator[_Fit]:
     (z, z_radii), (w, w_radii) = _places(a), _places(b)
     anchors = sorted(_apart(z, combinations), key=lambda pair: -abs(z[pair[0]] - z[pair[1]]))[:ANCHOR_PAIRS]
     targets = _apart(w, permutations)
-    needed = max(3, LAYOUT_SHARE * max(len(z), len(w)))
+    needed = max(3, min(LAYOUT_PAIRS, len(z), len(w)), LAYOUT_SHARE * max(len(z), len(w)))
     if min(len(z), len(w)) < needed or not anchors or not targets:
         return
     i, j, k, m = np.array([anchor + target for anchor, target in product(anchors, targets)]).T
 
-    def unlikeness(places: Array, scale: Array) -> Array:
+    # A sketch's shapes are seldom in scale with the gaps between them, so a common factor is forgiven.
+    def unlikeness(places: Array, scale: Array, reach: float) -> Array:
         """(..., objects of a, objects of b): 0 for the same place and size, 1 for no counterpart."""
-        gaps = np.abs(places[..., None] - w) / LAYOUT_REACH
-        sizes = np.log((scale * z_radii)[..., None] / w_radii) / math.log(2.5)
+        gaps = np.abs(places[..., None] - w) / reach
+        radii = scale * z_radii
+        sizes = np.log((radii / outlines.bulk(radii, w_radii))[..., None] / w_radii) / math.log(2.5)
         return np.minimum(np.hypot(gaps, sizes), 1)
 
-    for mirrored in (False, True):
-        flipped = -z.conj() if mirrored else z
-        factors = ((w[m] - w[k]) / (flipped[j] - flipped[i]))[:, None]
-        costs = unlikeness(w[k, None] + factors * (flipped - flipped[i, None]), np.abs(factors))
-        rough = costs.min(axis=2).mean(axis=1) + 0.05 * np.abs(np.angle(factors[:, 0]))
-        for cost in costs[np.argsort(rough)[: 2 * ANCHOR_PAIRS]]:
+    def refined(cost: Array, mirrored: bool, reach: float, least: float) -> Iterator[_Fit]:
+        """Fit to the objects that pair off, and again, since a better fit can bring in more."""
+        for _ in range(LAYOUT_ROUNDS):
             rows, columns = linear_sum_assignment(cost)
             paired = cost[rows, columns] < 1
-            if paired.sum() < needed:
-                continue
+            if paired.sum() < 3:
+                return
             matrix = fit_similarity(_points(z[rows[paired]]), _points(w[columns[paired]]), mirrored)
             found = Transform(matrix, "layout")
-            cost = unlikeness(moved(_points(z), matrix) @ [1, 1j], np.array(found.scale))
+            places = moved(_points(z), matrix) @ [1, 1j]
+            cost = unlikeness(places, np.array(found.scale), reach)
+        if (cost[linear_sum_assignment(cost)] < 1).sum() >= least:
+            # Squared, so that many objects nearly in place beat a few exactly in place.
+            cost = unlikeness(places, np.array(found.scale), ROUGH_REACH) ** 2
             likeness = (1 - cost[linear_sum_assignment(cost)]).sum() / max(cost.shape)
             yield _Fit(found, LAYOUT_REACH * (1 - likeness))
+
+    demands = [(LAYOUT_REACH, needed)]
+    if len(z) == len(w):
+        demands.append((ROUGH_REACH, len(z)))
+    for (reach, least), mirrored in product(demands, (False, True)):
+        flipped = -z.conj() if mirrored else z
+        factors = ((w[m] - w[k]) / (flipped[j] - flipped[i]))[:, None]
+        costs = unlikeness(w[k, None] + factors * (flipped - flipped[i, None]), np.abs(factors), reach)
+        promise = costs.min(axis=2).mean(axis=1) + 0.05 * np.abs(np.angle(factors[:, 0]))
+        for cost in costs[np.argsort(promise)[: 2 * ANCHOR_PAIRS]]:
+            yield from refined(cost, mirrored, reach, least)
 
 
 def _places(group: _Group) -> tuple[Array, Array]:

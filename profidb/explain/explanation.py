@@ -13,7 +13,7 @@ from profidb.explain import outlines
 from profidb.explain.alignment import align
 from profidb.explain.correspondence import Pair, colour, correspond
 from profidb.explain.drawing import data_uri
-from profidb.explain.evidence import Evidence, gave, grounds
+from profidb.explain.evidence import WORTH_A_LOOK, Evidence, gave, grounds
 from profidb.explain.mark import Mark
 from profidb.explain.pictures import draw_explanation
 from profidb.explain.relations import RELATIONS, relations
@@ -57,18 +57,31 @@ class Explanation:
     relations: list[Relation]
 
     def summary(self) -> list[str]:
-        sentences = [grounds(self.evidence), f"Against the query, the match is {self.transform}."]
-        part = self.query.part(self.evidence["query"])
-        paired = sum(pair.query in part for pair in self.pairs)
-        other = sum(pair.query_class != pair.match_class for pair in self.pairs if pair.query in part)
-        sentences.append(
-            f"Objects of the query's part with a counterpart: {paired} of {len(part)}"
-            + (f", {other} of them of another class." if other else ".")
-        )
+        sentences = [grounds(self.evidence, self.score)]
+        if self.score < WORTH_A_LOOK:
+            sentences.append("Unrelated marks score like this, so what fits below may be chance.")
+        sentences += [f"Against the query, the match is {self.transform}.", *self._counts()]
         if self.relations:
             agreeing = sum(relation.agree for relation in self.relations)
             sentences.append(f"Topological relations that agree: {agreeing} of {len(self.relations)}.")
         return sentences
+
+    def _counts(self) -> Iterator[str]:
+        """Every numbered pair is accounted for: those of the matched part, then the rest."""
+        side = self.evidence["query"]
+        within = [pair for pair in self.pairs if pair.in_part]
+        other = sum(pair.query_class != pair.match_class for pair in within)
+        whose = "the query's part" if side["part"] else "the query"
+        yield (
+            f"Objects of {whose} with a counterpart: {len(within)} of {len(self.query.part(side))}"
+            + (f", {other} of them of another type." if other else ".")
+        )
+        first, last = len(within) + 1, len(self.pairs)
+        if first == last:
+            yield f"Outside that part, 1 more object coincides: number {last}."
+        elif first < last:
+            numbers = f"{first} {'and' if last == first + 1 else 'to'} {last}"
+            yield f"Outside that part, {last - len(within)} more objects coincide: numbers {numbers}."
 
     def notable_relations(self) -> list[Relation]:
         """Disagreements first. Objects that are apart in both marks go without saying."""
@@ -100,12 +113,13 @@ class Explanation:
     def lines(self) -> Iterator[str]:
         yield from (f"Query  {self.query.name}", f"Match  {self.match.name}", f"Score  {self.score:.3f}", "")
         yield from self.summary()
-        yield from ("", "Evidence")
+        yield from ("", "Evidence (* carried the score; the rest is secondary)")
         for item in gave(self.evidence):
             value = "   -" if item["value"] is None else f"{item['value']:.2f}"
-            yield f"  {item['label']:<11}{value}  {item['text']}"
+            yield f"{'*' if item['carried'] else ' '} {item['label']:<14}{value}  {item['text']}"
         pairs = [
             f"{number:>2}  {pair.query_class} -> {pair.match_class}, overlap {pair.overlap:.0%}"
+            + ("" if pair.in_part else " (outside the part)")
             for number, pair in enumerate(self.pairs, 1)
         ]
         yield from _section("Corresponding objects", pairs)
@@ -128,17 +142,42 @@ def explain(query: Mark, match: Mark, score: float, evidence: Evidence) -> Expla
     """Explain the `score` and `evidence` that SQL gave for two marks."""
     a, b = _regions(query, evidence["query"]), _regions(match, evidence["match"])
     a_part, b_part = query.part(evidence["query"]), match.part(evidence["match"])
-    transform = align(a[a_part], b[b_part])
-    found = correspond(outlines.moved_regions(a, transform.matrix), b, a_part, b_part)
+    transform, found = _fitted(a, b, a_part, b_part)
+    found.sort(key=lambda pair: pair[0] not in a_part)
     a_objects, b_objects = query.description["objects"], match.description["objects"]
     pairs = [
-        Pair(i, j, a_objects[i]["class"], b_objects[j]["class"], overlap, colour(number))
+        Pair(i, j, a_objects[i]["class"], b_objects[j]["class"], overlap, colour(number), i in a_part)
         for number, (i, j, overlap) in enumerate(found)
     ]
     in_query = relations(a[[pair.query for pair in pairs[:MOST_RELATED]]])
     in_match = relations(b[[pair.match for pair in pairs[:MOST_RELATED]]])
     both = [Relation(numbers, name, in_match[numbers]) for numbers, name in in_query.items()]
     return Explanation(query, match, score, evidence, transform, pairs, both)
+
+
+def _fitted(
+    a: outlines.Regions, b: outlines.Regions, a_part: list[int], b_part: list[int]
+) -> tuple[Transform, list[tuple[int, int, float]]]:
+    """The fit of the matched parts, or of the whole marks if that pairs the parts as well and more besides.
+
+    A part can fit in several ways, of which only one suits the rest of the mark.
+    """
+
+    def paired(transform: Transform) -> list[tuple[int, int, float]]:
+        aligned = outlines.moved_regions(a, transform.matrix)
+        return correspond(aligned, b, a_part, b_part, by_layout=transform.basis == "layout")
+
+    def within(pairs: list[tuple[int, int, float]]) -> int:
+        return sum(i in a_part and j in b_part for i, j, _ in pairs)
+
+    of_parts = align(a[a_part], b[b_part])
+    pairs = paired(of_parts)
+    if len(pairs) < min(len(a), len(b)) and len(a_part) + len(b_part) < len(a) + len(b):
+        of_wholes = align(a, b)
+        more = paired(of_wholes) if of_wholes.basis != "position" else []
+        if len(more) > len(pairs) and within(more) >= within(pairs):
+            return of_wholes, more
+    return of_parts, pairs
 
 
 def _regions(mark: Mark, matched: Evidence) -> outlines.Regions:

@@ -12,6 +12,7 @@ Array = NDArray[np.float64]
 Regions = NDArray[np.object_]  # of shapely geometries
 
 HAIR = 1e-3  # of an outline's length: the width given to one that encloses nothing
+MOST_BULK = 2.5  # objects that differ more in size are not the same ones drawn heavier
 
 
 def regions_of(description: Description) -> Regions:
@@ -32,6 +33,11 @@ def centres(regions: Regions) -> Array:
 def radii(regions: Regions) -> Array:
     """Radii of discs as large as the convex hulls, so that a star and the disc it replaces come out alike."""
     return np.sqrt(shapely.area(shapely.convex_hull(regions)) / np.pi)
+
+
+def bulk(these: Array, those: Array) -> Array:
+    """How much larger these radii are than those, by and large. The last axis is kept, with one entry."""
+    return np.clip(np.median(these, axis=-1, keepdims=True) / np.median(those), 1 / MOST_BULK, MOST_BULK)
 
 
 def extent(regions: Regions) -> float:

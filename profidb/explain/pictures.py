@@ -44,7 +44,7 @@ def draw_explanation(explanation: Explanation) -> Image.Image:
     values = gave(evidence)
     top = GAP + 46
     below = top + SIDE + 72
-    sheet = Sheet(3 * SIDE + 4 * GAP, below + LINE * max(len(lines), len(values)) + GAP)
+    sheet = Sheet(3 * SIDE + 4 * GAP, below + LINE * max(len(lines), len(values) + 1) + GAP)
     sheet.text(GAP, GAP - 4, f"Score {explanation.score:.2f}", SIDE, 26, bold=True)
 
     captions = (
@@ -60,9 +60,10 @@ def draw_explanation(explanation: Explanation) -> Image.Image:
     x = 3 * GAP + 2 * SIDE
     for row, item in enumerate(values):
         y, value = below + row * LINE, item["value"]
-        sheet.text(x, y, item["label"], 100, 14)
-        sheet.meter(x + 100, y + 5, SIDE - 150, value or 0, COLOURS[0])
+        sheet.text(x, y, item["label"], 110, 14, INK if item["carried"] else GREY)
+        sheet.meter(x + 110, y + 5, SIDE - 160, value or 0, COLOURS[0] if item["carried"] else UNPAIRED)
         sheet.text(x + SIDE - 36, y, "none" if value is None else f"{value:.2f}", 50, 14, GREY)
+    sheet.text(x, below + len(values) * LINE, "Blue carried the score; grey is secondary.", SIDE, 13, GREY)
     return sheet.image
 
 

@@ -41,6 +41,8 @@ def html_report(
         made=datetime.now().astimezone(),
         version=version("profidb"),
         settings={SETTINGS.get(name, name): value for name, value in settings.items() if value is not None},
+        worth_a_look=evidence.WORTH_A_LOOK,
+        kinds=evidence.KINDS.values(),
         results=results,
         query_figure=_query_figure,
         insets_of=lambda result: _insets(result, cropped=settings.get("crop") is not None),

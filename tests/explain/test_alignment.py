@@ -96,3 +96,17 @@ def test_degenerate_outlines_align_with_anything(shape):
     assert align(regions(shape), regions(shape)).scale == pytest.approx(1, rel=0.02)
     assert np.isfinite(align(regions(shape), regions(HOOK)).matrix).all()
     assert np.isfinite(align(regions(HOOK), regions(shape)).matrix).all()
+
+
+def test_a_rough_sketch_of_heavier_shapes_fits_upright_with_every_object():
+    sketch = arranged(
+        "circle", [(x, y, 26) for x, y in [(356, 256), (446, 247), (428, 292), (288, 346), (270, 391)]]
+    )
+    mark = arranged(
+        "square", [(x, y, 20) for x, y in [(689, 227), (807, 223), (777, 274), (582, 320), (556, 370)]]
+    )
+    found = align(sketch, mark)
+    assert (found.basis, found.mirrored) == ("layout", False)
+    assert off_by(found, 0) < 12
+    pairs = correspond(outlines.moved_regions(sketch, found.matrix), mark, range(5), range(5), by_layout=True)
+    assert {(i, j) for i, j, _ in pairs} == {(n, n) for n in range(5)}

@@ -107,3 +107,28 @@ def test_the_analysis_shows_a_small_mark_on_a_big_page():
     content = marks.encode(page)
     picture = np.asarray(draw_analysis(describe(decode(content)), content), dtype=int)
     assert (np.abs(picture - ImageColor.getrgb("#c62828")).max(axis=2) < 8).sum() > 10_000
+
+
+def with_part(mark, objects):
+    """The mark with a part 1 of those objects, and that side of the evidence."""
+    mark.description["parts"][1:] = [mark.description["parts"][0] | {"objects": objects}]
+    return mark, {"part": 1, "kind": "cluster", "box": [-999, -999, 999, 999], "size": [1, 1]}
+
+
+def test_pairs_outside_the_matched_part_come_last_and_are_accounted_for():
+    mark, part = with_part(house("a"), [2, 3])
+    explanation = explain(mark, mark, 0.8, EVIDENCE | {"query": part, "match": part})
+    assert [pair.in_part for pair in explanation.pairs] == [True, True, False, False]
+    assert "counterpart: 2 of 2.\nOutside that part, 2 more objects coincide: numbers 3 and 4." in str(
+        explanation
+    )
+
+
+def test_a_symmetric_part_is_turned_as_the_rest_of_the_mark_is():
+    boxes = [[0, 0, 60, 60], [80, 0, 200, 20], [90, 50, 120, 140]]
+    (a, part), (b, _) = (
+        with_part(Mark("m", describe_objects([{"class": "wall", "box": box} for box in placed])), [0])
+        for placed in (boxes, [[200 - bottom, left, 200 - top, right] for left, top, right, bottom in boxes])
+    )
+    explanation = explain(a, b, 0.8, EVIDENCE | {"query": part, "match": part})
+    assert (round(explanation.transform.angle), len(explanation.pairs)) == (90, 3)

@@ -129,3 +129,9 @@ def test_no_cell_starts_a_formula_whichever_separator_the_spreadsheet_assumes(te
         found = [cell for row in cells(report, delimiter) for cell in row]
         assert not [cell for cell in found if cell.lstrip().startswith(tuple("=+-@＝"))]
     assert cells(report)[1][2].replace("'", "") == text
+
+
+def test_a_low_score_is_not_called_a_match():
+    unrelated = [Match("other", 0.05, {}, match("other").evidence)]
+    assert "Little likeness" in html_report([Results("q", None, unrelated)], lambda key: None, {})
+    assert "Little likeness" in notebook_html(unrelated, lambda key: None)
