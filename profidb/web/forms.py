@@ -137,7 +137,9 @@ class WatchForm(QueryForm):
 class AddForm(Fields):
     image: UploadFile
     key: str | None = Field(None, description="Default: the file's name.")
-    metadata: JsonObject | None = Field(None, description="A JSON object.")
+    metadata: JsonObject | None = Field(
+        None, description="A JSON object. Text in `nice` or `vienna` is read as in a manifest."
+    )
     replace: bool = Field(False, description="Replace another image that has this key.")
 
 

@@ -222,3 +222,17 @@ def test_the_openapi_description_is_served_without_pages_from_other_hosts(api, a
     fields = document["components"]["schemas"][body["schema"]["$ref"].rpartition("/")[2]]["properties"]
     assert {"image", "k", "mode", "threshold", "filter", "exact", "crop"} <= fields.keys()
     assert [api.get(f"{address}{page}").status_code for page in ("docs", "redoc")] == [404, 404]
+
+
+def test_typed_codes_are_read_as_in_a_manifest(api, collection):
+    def add(metadata):
+        return api.post("images", files={"image": ("new.png", marks.png(100))}, data={"metadata": metadata})
+
+    for refused in ('{"vienna": "26.1.1, 4"}', '{"nice": "99"}'):
+        assert add(refused).status_code == 422
+    add('{"nice": "Classes 9 and 42", "vienna": "260103; A26.4.2"}')
+    assert collection.get("new.png").metadata == {"nice": [9, 42], "vienna": ["26.01.03", "26.04.02"]}
+
+
+def test_a_report_does_not_give_the_depth_that_the_page_was_scrolled_to(api):
+    assert "asked for" not in api.post("report", data={"key": "mark-01", "k": 2000}).text

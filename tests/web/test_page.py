@@ -9,6 +9,7 @@ import pytest
 from PIL import Image, ImageDraw
 from playwright.sync_api import expect
 
+from profidb.client.watch import default_minimum
 from tests import marks
 from tests.web.harness import CHROMIUM, chromium, serving
 
@@ -138,6 +139,21 @@ def test_a_crop_by_mouse_or_keyboard_searches_that_region(page, address, collect
     expect(shown_keys(page).first).to_have_text("mark-01")
 
 
+def test_a_first_crop_can_start_at_the_pictures_corner(page, address):
+    page.goto(f"{address}#search?key=mark-00")
+    button(page, "Crop").click()
+    sent = sent_by(page, lambda: drag(page, page.locator("aside image"), (0.02, 0.02), (0.9, 0.9)))
+    assert json.loads(f"[{sent['crop']}]") == pytest.approx([4, 4, 173, 173], abs=3)
+
+
+def test_filters_are_read_as_people_write_them(page, address):
+    page.goto(f"{address}#search?key=mark-00")
+    page.get_by_label("Nice classes").fill("Classes 9 and 25")
+    page.get_by_label("Vienna codes").fill("260101, A 26.2.1")
+    page.keyboard.press("Enter")
+    expect(page.locator(".results h2")).to_contain_text("Nice 9 or 25, Vienna 26.01.01 or 26.2.1")
+
+
 def test_picked_parts_become_the_query(page, address, collection):
     framed = marks.mark(4)
     ImageDraw.Draw(framed).rectangle((3, 3, 188, 188), outline="black", width=4)
@@ -163,7 +179,8 @@ def test_why_shows_corresponding_objects_in_one_colour(page, collection):
     why = page.get_by_role("dialog")
     expect(why).to_contain_text("mirrored")
     expect(why.locator(".relations tbody tr")).to_have_count(len(explanation.relations))
-    expect(why.locator(".evidence dt")).to_have_count(4)
+    expect(why.locator(".evidence .meaning")).to_have_count(4)
+    expect(why.get_by_text("carried the score")).to_have_count(1)
     for side in (".query", ".match", ".over", ".under"):
         painted = why.locator(f"{side} .paired").evaluate_all(
             "all => all.map(e => [+e.dataset.pair, e.getAttribute('fill')])"
@@ -175,9 +192,9 @@ def test_why_shows_corresponding_objects_in_one_colour(page, collection):
     page.keyboard.press("ArrowRight")
     expect(why.get_by_role("heading", level=2)).not_to_contain_text("mark-06")
     page.keyboard.press("Escape")
-    expect(button(page, "Why mark-06 matches")).to_be_focused()
-    page.keyboard.press("ArrowRight")
     expect(page.locator(".card-picture").nth(1)).to_be_focused()
+    page.keyboard.press("ArrowLeft")
+    expect(button(page, "Why mark-06 matches")).to_be_focused()
 
 
 def test_sketch_results_follow_every_edit(page, collection):
@@ -244,6 +261,15 @@ def test_the_grid_scrolls_past_500(page, address, collection):
         match.key for match in collection.search(key="mark-00", k=2000)
     ]
 
+    far_down = page.locator(".card").nth(200)
+    far_down.scroll_into_view_if_needed()
+    left_at = page.evaluate("scrollY")
+    far_down.get_by_role("button", name="Search with").click()
+    expect(page.locator("aside h1")).not_to_have_text("mark-00")
+    page.go_back()
+    expect(far_down).to_be_in_viewport()
+    assert page.evaluate("scrollY") == pytest.approx(left_at, abs=2)
+
 
 def test_ticked_matches_are_exported_and_hostile_text_stays_text(page, context, collection, tmp_path):
     def download(name):
@@ -283,6 +309,8 @@ def test_an_added_look_alike_is_a_hit_until_acknowledged(page, collection):
     page.get_by_role("link", name="Watch").click()
     expect(page.get_by_text("No mark is being watched")).to_be_visible()
     choose(page, marks.png(100), "ours.png")
+    minimum = collection.run(default_minimum(collection.session))
+    expect(page.get_by_label("Minimum score")).to_have_attribute("placeholder", f"Default: {minimum:g}")
     button(page, "Start watching").click()
     expect(page.get_by_text("No open hits")).to_be_visible()
 

@@ -5,7 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, File, Header, Query, Response
 from pydantic import BaseModel, Field
 
-from profidb.models import Image, Outcome
+from profidb.files.rows import CODE_READERS
+from profidb.models import Image, Metadata, Outcome
 from profidb.web.forms import AddForm, Fields, FormRoute, JsonObject, content_of
 from profidb.web.rasters import Size
 from profidb.web.services import Uses
@@ -58,9 +59,17 @@ def images(listing: Annotated[Listing, Query()], uses: Uses) -> Page:
 def add(form: Annotated[AddForm, File()], uses: Uses) -> Added:
     """Store an image. It can be found at once."""
     key = form.key or form.image.filename or ""
-    return Added(
-        key=key, outcome=uses.db.add(content_of(form.image), key, form.metadata, replace=form.replace)
-    )
+    metadata = form.metadata and _with_codes_read(form.metadata)
+    return Added(key=key, outcome=uses.db.add(content_of(form.image), key, metadata, replace=form.replace))
+
+
+def _with_codes_read(metadata: Metadata) -> Metadata:
+    """Nice classes and Vienna codes that come as text are read as a manifest's cells are."""
+    read = dict(metadata)
+    for name, reader in CODE_READERS.items():
+        if isinstance(read.get(name), str) and (codes := reader(read.pop(name))):
+            read[name] = codes
+    return read
 
 
 # The key is a parameter because a path cannot carry every key: clients and proxies rewrite "a/../b".

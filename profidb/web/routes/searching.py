@@ -81,6 +81,7 @@ def report(form: Annotated[ReportForm, File()], uses: Uses) -> Response:
     else:
         results = Results(form.label, _query_picture(form, uses), matches, ranks=ranks)
         settings = form.options() | {"crop": form.crop, "objects picked": form.select and len(form.select)}
+        del settings["k"]  # the page raises it as it is scrolled; the report counts its matches itself
         text = html_report([results], uses.thumbnails.for_report, settings)
     disposition = f'attachment; filename="profidb-report-{date.today()}.{form.format}"'
     return Response(text, media_type=f"text/{form.format}", headers={"Content-Disposition": disposition})

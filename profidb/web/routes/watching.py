@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, File, Form, Response
 from pydantic import BaseModel, Field
 
-from profidb.client.watch import Hit, Watch
+from profidb.client.watch import Hit, Watch, default_minimum
 from profidb.errors import UnknownKeyError
 from profidb.web.forms import Fields, FormRoute, WatchForm
 from profidb.web.routes.searching import explanation_of
@@ -17,6 +17,7 @@ router = APIRouter(route_class=FormRoute, tags=["watch"])
 
 class Watches(BaseModel):
     watches: list[Watch]
+    default_minimum: float = Field(description="The minimum of a watch that is given none.")
 
 
 class Hits(BaseModel):
@@ -38,7 +39,7 @@ class Acknowledged(BaseModel):
 @router.get("/watches")
 def watches(uses: Uses) -> Watches:
     """The marks being protected."""
-    return Watches(watches=uses.db.watches())
+    return Watches(watches=uses.db.watches(), default_minimum=uses.db.run(default_minimum(uses.db.session)))
 
 
 @router.post("/watches", status_code=201)

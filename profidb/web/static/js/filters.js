@@ -3,10 +3,21 @@
 import { h } from "./dom.js";
 import { button, checkbox, field, iconButton } from "./widgets.js";
 
-const codes = (input) => input.value.split(/[\s,;]+/).filter(Boolean);
+const words = (text) => text.split(/(?:[\s,;|+&]|\band\b)+/i).filter(Boolean);
 
-// A Vienna category or division, such as 26.01, stands for all its sections.
-const withSections = (code) => (/^\d+(\.\d+)?\.?$/.test(code) ? `${code.replace(/\.$/, "")}.*` : code);
+// As people write them: "Classes 9 and 42", "cl. 9/42". What is left and is no class, the database refuses.
+const NICE_WORDS = /\b(?:nice|class(?:es)?|klassen?|cl|kl|ic)(?![a-z])[.:]?|\//gi;
+
+function niceClasses(text) {
+  const classes = words(text.replace(NICE_WORDS, " "));
+  return classes.length ? classes : words(text);
+}
+
+/** "A26.1.3" and "260103" are sections. A category or division, such as 26.01, stands for all its sections. */
+const viennaCodes = (text) =>
+  words(text.replace(/\ba\s*(?=\d)/gi, "")).map((code) =>
+    code.replace(/^(\d\d)(\d\d)(\d\d)$/, "$1.$2.$3").replace(/^(\d\d?(?:\.\d\d?)?)\.?$/, "$1.*"),
+  );
 
 /** Changes reach the enclosing form as `change` events. */
 export function filters() {
@@ -31,8 +42,8 @@ export function filters() {
 
   function value() {
     const wanted = [
-      ...codes(nice).map((code) => ["nice", code]),
-      ...codes(vienna).map((code) => ["vienna", withSections(code)]),
+      ...niceClasses(nice.value).map((code) => ["nice", code]),
+      ...viennaCodes(vienna.value).map((code) => ["vienna", code]),
       ...[...others.children].map((row) =>
         [...row.querySelectorAll("input")].map((input) => input.value.trim()),
       ),

@@ -20,4 +20,6 @@ function onkeydown(event) {
 export const cardGrid = (label, ...cards) =>
   h("ol", { class: "grid", "aria-label": label, onkeydown }, cards);
 
+export const focusCard = (grid, index) => grid.children[index]?.querySelector(CONTROLS)?.focus();
+
 export const skeletons = (length) => Array.from({ length }, () => h("li", { class: "card skeleton" }));

@@ -22,6 +22,7 @@ function route() {
     link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
   document.title = `${name[0].toUpperCase()}${name.slice(1)} · profidb`;
   const before = active;
+  before?.leave?.();
   active = views[name] ??= MAKERS[name]();
   fill(main, active.element);
   active.enter(subject, active !== before);
@@ -58,6 +59,7 @@ addEventListener("paste", (event) => {
   event.preventDefault();
   takeFiles([...event.clipboardData.files]);
 });
+history.scrollRestoration = "manual"; // results arrive too late for the browser to restore it
 addEventListener("popstate", route);
 route();
 if (!views.watch) refreshHitCount();

@@ -7,6 +7,7 @@ export class Query {
   select = null;
   ticked = new Set();
   depth = null; // how many matches were last asked for
+  place = null; // where its results were left: how many cards were shown, and the scroll position
   #picture;
 
   constructor({ file, key, objects }) {

@@ -4,7 +4,7 @@ import { newestOnly, post } from "./api.js";
 import { matchCard } from "./cards.js";
 import { fill, h, whenNear } from "./dom.js";
 import { count, filterText } from "./format.js";
-import { cardGrid, skeletons } from "./grid.js";
+import { cardGrid, focusCard, skeletons } from "./grid.js";
 import { reportBar } from "./report.js";
 import { openWhy } from "./why.js";
 import { failure, loading, notice } from "./widgets.js";
@@ -47,7 +47,20 @@ export function results() {
     const { k, threshold, filter, exact, ...compared } = request;
     const explain = (match, signal) => post("explain", { ...compared, match }, signal);
     const isTicked = (other) => query.ticked.has(other);
-    openWhy({ matches, key, explain, picture: () => query.picture(), isTicked, tick });
+    openWhy({ matches, key, explain, picture: () => query.picture(), isTicked, tick, onleave: focusOn });
+  }
+
+  function focusOn(key) {
+    const index = matches.findIndex((match) => match.key === key);
+    if (index < 0 || !element.isConnected) return;
+    shown = Math.max(shown, index + 1);
+    draw();
+    focusCard(grid, index);
+  }
+
+  /** Notes how far the grid is scrolled, for the next search with this query. */
+  function leave() {
+    if (matches.length) query.place ??= { shown, top: scrollY };
   }
 
   function cardOf(match) {
@@ -142,8 +155,9 @@ export function results() {
   }
 
   function search(newQuery, options) {
-    // Matches that were ticked far down must come back.
-    const asked = { ...newQuery.fields, ...options, k: newQuery.ticked.size ? newQuery.depth : DEPTHS[0] };
+    // Matches that were ticked or looked at far down must come back.
+    const { place, ticked, depth } = newQuery;
+    const asked = { ...newQuery.fields, ...options, k: ticked.size || place ? depth : DEPTHS[0] };
     if (newQuery !== query || !matches.length) {
       clear();
       header.hidden = false;
@@ -155,13 +169,15 @@ export function results() {
     setBusy(true);
     const done = (answer) => {
       cards.clear();
-      shown = CARDS_AT_ONCE;
+      shown = place?.shown ?? CARDS_AT_ONCE;
+      query.place = null;
       if (element.getBoundingClientRect().top < 0) element.scrollIntoView();
       found(asked, answer);
+      if (place && element.isConnected) scrollTo(0, place.top);
     };
     const failed = (error) => clear(failure("The search failed", error, () => search(query, options)));
     run((signal) => post("search", asked, signal), done, failed);
   }
 
-  return { element, search, clear };
+  return { element, search, clear, leave };
 }

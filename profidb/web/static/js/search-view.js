@@ -90,5 +90,5 @@ export function searchView() {
     search();
   }
 
-  return { element, enter, takeFiles };
+  return { element, enter, leave: () => workspace.isConnected && matches.leave(), takeFiles };
 }

@@ -108,5 +108,6 @@ export function sketchView() {
     h("p", { class: "hint" }, `Drag a shape or its corners. ${BOX_KEYS}`),
   );
   const side = h("aside", {}, panel, options.element);
-  return { element: h("div", { class: "workspace wide" }, side, matches.element), enter: search };
+  const element = h("div", { class: "workspace wide" }, side, matches.element);
+  return { element, enter: search, leave: matches.leave };
 }

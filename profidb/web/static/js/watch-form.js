@@ -1,6 +1,6 @@
 // A dialog that registers a query as a mark to protect.
 
-import { post } from "./api.js";
+import { get, post } from "./api.js";
 import { fill, h } from "./dom.js";
 import { filters } from "./filters.js";
 import { field, openDialog, toast } from "./widgets.js";
@@ -8,7 +8,11 @@ import { field, openDialog, toast } from "./widgets.js";
 export function openWatchForm(query, ondone) {
   const dialog = openDialog("Watch this mark");
   const name = h("input", { value: query.name, required: true });
-  const minimum = h("input", { type: "number", min: 0, max: 1, step: "any", placeholder: "Recommended" });
+  const minimum = h("input", { type: "number", min: 0, max: 1, step: "any", placeholder: "Default" });
+  get("watches").then(
+    ({ default_minimum }) => (minimum.placeholder = `Default: ${default_minimum}`),
+    () => {}, // submitting reports what is wrong
+  );
   const filter = filters();
   const problem = h("p", { class: "problem", role: "alert" });
 

@@ -4,7 +4,7 @@ import { address, get, newestOnly, post, remove } from "./api.js";
 import { hitCard } from "./cards.js";
 import { fill, h } from "./dom.js";
 import * as format from "./format.js";
-import { cardGrid } from "./grid.js";
+import { cardGrid, focusCard } from "./grid.js";
 import { icon } from "./icons.js";
 import { Query } from "./query.js";
 import { showHitCount } from "./status.js";
@@ -71,9 +71,14 @@ function watchPanel({ name, minimum, filter, created_at, hits, error }, reload) 
         toast(`${key} has changed since it was listed, so it was not acknowledged.`, "error");
       reload();
     });
+  function onleave(key) {
+    const index = hits.findIndex((hit) => hit.key === key);
+    while (grid.children.length <= index) showMore();
+    focusCard(grid, index);
+  }
   const card = (hit) =>
     hitCard(hit, {
-      onwhy: () => openWhy({ ...compare, matches: hits, key: hit.key }),
+      onwhy: () => openWhy({ ...compare, matches: hits, key: hit.key, onleave }),
       onacknowledge: acknowledge(hit),
     });
 

@@ -11,19 +11,24 @@ import { button, checkbox, failure, iconButton, loading, metadataList, openDialo
 
 const section = (title, ...children) => h("section", { class: "stack" }, h("h3", {}, title), children);
 
-const evidenceList = ({ gave }) =>
+const evidenceList = ({ gave }) => [
   h(
     "dl",
     { class: "evidence" },
-    gave.map(({ label, value, text }) =>
-      h(
-        "div",
-        { title: `Compares ${text}` },
-        h("dt", {}, label),
-        h("dd", {}, value == null ? h("span", { class: "hint" }, "does not apply") : scoreBar(value)),
+    gave
+      .toSorted((a, b) => b.carried - a.carried)
+      .map(({ label, value, text, carried }) =>
+        h(
+          "div",
+          { class: carried ? "carried" : "secondary" },
+          h("dt", {}, label, carried && h("span", { class: "tag" }, "carried the score")),
+          h("dd", {}, value == null ? h("span", { class: "hint" }, "does not apply") : scoreBar(value)),
+          h("dd", { class: "hint meaning" }, text),
+        ),
       ),
-    ),
-  );
+  ),
+  h("p", { class: "hint" }, "Grey bars are secondary, and can be long for unrelated marks."),
+];
 
 function relationsTable({ relations, pairs }) {
   if (!relations.length)
@@ -86,13 +91,13 @@ function content(explanation, hrefs, match) {
           explanation.summary.map((sentence) => h("li", {}, sentence)),
         ),
       ),
+      section("Evidence", evidenceList(explanation)),
       h(
         "div",
         { class: "why-column" },
-        section("Evidence", evidenceList(explanation)),
         hasMetadata && section("Record", metadataList(match.metadata)),
+        section("Relations", relationsTable(explanation)),
       ),
-      section("Relations", relationsTable(explanation)),
     ),
   );
 }
@@ -100,8 +105,9 @@ function content(explanation, hrefs, match) {
 /**
  * Opens on the match `key` among `matches`. `explain(key, signal)` fetches an explanation, and `picture()`
  * the address of the query's picture. With `isTicked(key)` and `tick(key, on)`, it also ticks for the report.
+ * `onleave(key)` gets the match on show when it closes.
  */
-export function openWhy({ matches, key, explain, picture, isTicked, tick }) {
+export function openWhy({ matches, key, explain, picture, isTicked, tick, onleave }) {
   let position = matches.findIndex((match) => match.key === key);
   const dialog = openDialog("", "large why-dialog");
   const run = newestOnly();
@@ -145,6 +151,7 @@ export function openWhy({ matches, key, explain, picture, isTicked, tick }) {
     if (event.key === "ArrowLeft") step(-1);
     if (event.key === "ArrowRight") step(1);
   });
+  dialog.element.addEventListener("close", () => onleave(matches[position].key));
   dialog.tools.append(
     checkbox("Originals", original),
     tick ? checkbox("Tick", ticked) : "",
