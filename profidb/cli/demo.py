@@ -65,7 +65,7 @@ def _show(url: str, picture: Path) -> None:
     for search, matches in rows.items():
         click.echo(f"\n{search.caption}: {search.key}, in {search.mode} mode")
         for match in matches:
-            click.echo(f"  {match.score:.3f}  {match.key:<18}{grounds(match.evidence)}")
+            click.echo(f"  {match.score:.3f}  {match.key:<18}{grounds(match.evidence, match.score)}")
     click.echo()
     save_picture(draw_gallery(rows, originals), picture)
     say(f"Saved {picture}")
