@@ -12,22 +12,15 @@ RETURNS profidb._effort
 LANGUAGE plpgsql STABLE PARALLEL SAFE
 AS $$
 DECLARE
-    -- Chosen for a top-ten overlap of 0.97 with an exact scan, by `python -m benchmarks.scale`.
+    -- These and those of _probe give a top-ten overlap of 0.97 with an exact scan: `python -m benchmarks.scale`.
     spare      CONSTANT integer := 8;
-    layouts    CONSTANT integer := 300;  -- their indexes know no biases, so on their own they go deeper
+    layouts    CONSTANT integer := 200;  -- shared among the probes when only layouts count
     least_scan CONSTANT integer := 1000;
-    -- No index knows classes, so `objects` scans further, and always if the query has classes of the user's.
-    class_scan CONSTANT integer := 10000;
-    by_shape boolean := ranking IN ('overall', 'shape');
-    probes   integer := cardinality(query.parts) * CASE ranking WHEN 'overall' THEN 3 WHEN 'shape' THEN 2 ELSE 1 END;
-    depth    integer := k + CASE WHEN by_shape THEN spare ELSE greatest(5 * spare, layouts / probes) END;
+    probes integer := cardinality(query.parts) * CASE ranking WHEN 'overall' THEN 3 WHEN 'shape' THEN 2 ELSE 1 END;
+    depth  integer := k + greatest(spare, CASE ranking WHEN 'layout' THEN layouts / probes END);
 BEGIN
     -- A scan costs in step with the eligible images, and a probe with the share of images that are not.
-    RETURN (depth, k + CASE ranking WHEN 'objects' THEN layouts ELSE k / 4 + spare + 4 END,
-        greatest(least_scan, sqrt(1.5 * probes * depth * greatest(images, 0))::bigint, CASE
-            WHEN ranking <> 'objects' THEN 0
-            WHEN EXISTS (SELECT FROM profidb.classes WHERE origin <> 'geometric' AND query.signature ? name) THEN 1e12
-            ELSE class_scan END::bigint));
+    RETURN (depth, k + k / 4 + spare + 4, greatest(least_scan, sqrt(0.5 * probes * depth * greatest(images, 0))::bigint));
 END;
 $$;
 
@@ -50,78 +43,132 @@ BEGIN ATOMIC
     SELECT p.* FROM profidb._twins(fingerprint, is_layout) AS p, profidb._admitted(p.image_id, scope);
 END;
 
--- The vectors nearest to one part by one index, among those that an eligible image has.
-CREATE FUNCTION profidb._nearest(q profidb.parts, index text, scope profidb._scope, depth integer)
-RETURNS TABLE (fingerprint bigint)
+-- The vectors nearest to one part by one index, each with its squared distance and whether an eligible image has it.
+CREATE FUNCTION profidb._nearest(q profidb.parts, index text, scope profidb._scope)
+RETURNS TABLE (fingerprint bigint, gap double precision, eligible boolean)
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
-    SELECT near.fingerprint
-    FROM (
-        (SELECT v.fingerprint FROM profidb.vectors v WHERE index = 'upright'
-         ORDER BY v.upright <-> ((q).upright || '[0]'::halfvec))
-        UNION ALL
-        (SELECT v.fingerprint FROM profidb.vectors v WHERE index = 'turned'
-         ORDER BY v.turned <-> ((q).turned || '[0]'::halfvec))
-        UNION ALL
-        (SELECT v.fingerprint FROM profidb.vectors v WHERE index = 'layout'
-         ORDER BY v.layout <-> profidb._layout_vector(q))
-        UNION ALL
-        (SELECT v.fingerprint FROM profidb.vectors v WHERE index = 'subgraph'
-         ORDER BY v.subgraph <-> profidb._layout_vector(q))
-        OFFSET 0
-    ) AS near
-    WHERE NOT (scope).narrowed
+    SELECT near.fingerprint, near.distance ^ 2, NOT (scope).narrowed
         OR EXISTS (SELECT FROM profidb._eligible_twins(near.fingerprint, index IN ('layout', 'subgraph'), scope) OFFSET 0)
-    LIMIT depth;
+    FROM (
+        (SELECT v.fingerprint, v.upright <-> ((q).upright || '[0]'::halfvec)
+         FROM profidb.vectors v WHERE index = 'upright' ORDER BY 2)
+        UNION ALL
+        (SELECT v.fingerprint, v.turned <-> ((q).turned || '[0]'::halfvec)
+         FROM profidb.vectors v WHERE index = 'turned' ORDER BY 2)
+        UNION ALL
+        (SELECT v.fingerprint, v.layout <-> profidb._layout_vector(q)
+         FROM profidb.vectors v WHERE index = 'layout' ORDER BY 2)
+        UNION ALL
+        (SELECT v.fingerprint, v.subgraph <-> profidb._layout_vector(q)
+         FROM profidb.vectors v WHERE index = 'subgraph' ORDER BY 2)
+        OFFSET 0
+    ) AS near (fingerprint, distance);
 END;
 
--- Searching the graph is most of a search's cost, so a part gets more of it the more its match is worth.
-CREATE FUNCTION profidb._probe(q profidb.parts, index text, scope profidb._scope, depth integer) RETURNS bigint[]
-LANGUAGE plpgsql STABLE
-AS $$
-DECLARE
-    breadth CONSTANT integer := 60;  -- at a bias of 0
-    halving CONSTANT real := 6;      -- the fall in bias that halves it
-    bias real := CASE index
-        WHEN 'upright' THEN q.upright_bias WHEN 'turned' THEN q.turned_bias ELSE q.layout_bias - halving END;
-    wanted    integer := breadth * 2 ^ greatest(least(bias / halving, 1), -9);
-    ef_search text := set_config('hnsw.ef_search', least(greatest(depth, wanted), 1000)::text, true);
-BEGIN
-    RETURN ARRAY(SELECT * FROM profidb._nearest(q, index, scope, depth));
-END;
-$$;
+-- The squared distance in an index beyond which a part with this bias finds less evidence than `bar`.
+CREATE FUNCTION profidb._reach(index text, bias real, bar double precision) RETURNS double precision
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN index IN ('layout', 'subgraph')
+    -- Parts of one layout have much the same bias, so the other's is taken to be at most 4 above this one's.
+    THEN exp(least((2 * bias + 4 + profidb._weight('layout_support') - bar) / profidb._weight('layout'), 50))
+        - profidb._weight('layout_floor')
+    -- 0.02 is for rounding.
+    ELSE 127 ^ 2 * (1.02 + exp(least((bias + profidb._weight('usual_bias') - bar) / profidb._weight(index), 50))) END;
 
--- The shortlist, or NULL if a probe gave up before it had passed the images that are not eligible.
-CREATE FUNCTION profidb._vote(query profidb._mark, ranking text, scope profidb._scope, k integer, effort profidb._effort)
+-- Up to `depth` eligible vectors that could give more evidence than `bar`, which is NULL until k images have some.
+-- NULL if the scan gave up among images that are not eligible.
+CREATE FUNCTION profidb._probe(
+    q profidb.parts, index text, bias real, bar double precision, scope profidb._scope, depth integer)
 RETURNS bigint[]
 LANGUAGE plpgsql STABLE
 AS $$
+DECLARE
+    -- Searching the graph is most of the cost, so a part gets less of it the further its bias is below the bar.
+    -- Among 100,000 drawings, parts with less headroom than `hopeless` gave 0.2% of the best ten.
+    breadth   CONSTANT integer := 56;
+    narrowest CONSTANT integer := 4;
+    halving   CONSTANT real := 4;
+    hopeless  CONSTANT real := -7;
+    headroom real := bias - bar + CASE index WHEN 'upright' THEN 0 WHEN 'turned' THEN 1 ELSE -3 END;
+    wanted   integer := CASE WHEN bar IS NULL THEN breadth + depth
+        ELSE narrowest + (breadth + depth / 2) / (1 + 2 ^ least(greatest(1 - headroom / halving, -9), 9)) END;
+    reach    double precision := CASE WHEN bar IS NOT NULL THEN profidb._reach(index, bias, bar) END;
+    nearest  NO SCROLL CURSOR FOR SELECT * FROM profidb._nearest(q, index, scope);
+    prints   bigint[] := '{}';
+    ended    boolean := true;
+    ef_search text := set_config('hnsw.ef_search', least(wanted * (1 + scope.narrowed::integer), 1000)::text, true);
 BEGIN
-    RETURN (
-        WITH probes AS MATERIALIZED (
-            SELECT q.number, index IN ('layout', 'subgraph') AS is_layout,
-                profidb._probe(q::profidb.parts, index, scope, effort.depth) AS prints
-            FROM unnest(query.parts) AS q, unnest('{upright,turned,layout,subgraph}'::text[]) AS index
-            WHERE (index = 'layout' OR NOT profidb._is_subgraph(q::profidb.parts)) AND CASE
-                WHEN index IN ('layout', 'subgraph') THEN ranking <> 'shape' AND q.spectrum IS NOT NULL
-                ELSE ranking IN ('overall', 'shape') END
-        ), votes AS (
-            SELECT p.image_id, p.key, profidb._pair_evidence(q::profidb.parts, p::profidb.parts, ranking) AS evidence
-            FROM unnest(query.parts) AS q,
-                LATERAL (
-                    SELECT unnest(prints), is_layout FROM probes WHERE probes.number = q.number
-                    -- HNSW can leave a vector unreachable; a copy is found all the same.
-                    UNION VALUES
-                        (profidb._shape_print(q::profidb.parts), false),
-                        (profidb._layout_print(q::profidb.parts), true)
-                ) AS near (fingerprint, is_layout),
-                LATERAL (SELECT * FROM profidb._eligible_twins(near.fingerprint, near.is_layout, scope) LIMIT k) AS p
-            OFFSET 0
-        )
-        SELECT ARRAY(
-            SELECT image_id FROM votes GROUP BY image_id, key
-            ORDER BY max(evidence) DESC NULLS LAST, key LIMIT effort.shortlist)
-        WHERE NOT (scope.narrowed AND EXISTS (SELECT FROM probes WHERE cardinality(prints) < effort.depth)));
+    IF headroom < hopeless THEN
+        RETURN prints;
+    END IF;
+    FOR near IN nearest LOOP
+        IF near.gap > reach OR cardinality(prints) = depth THEN
+            ended := false;
+            EXIT;
+        ELSIF near.eligible THEN
+            prints := prints || near.fingerprint;
+        END IF;
+    END LOOP;
+    RETURN CASE WHEN NOT (ended AND scope.narrowed) THEN prints END;
+END;
+$$;
+
+CREATE TYPE profidb._vote AS (image_id bigint, key text COLLATE "C", evidence double precision);
+
+-- The shortlist, or NULL if a probe gave up. The most promising probes go first, and raise the bar for the rest.
+CREATE FUNCTION profidb._shortlist(
+    query profidb._mark, ranking text, scope profidb._scope, k integer, effort profidb._effort)
+RETURNS bigint[]
+LANGUAGE plpgsql STABLE
+AS $$
+DECLARE
+    probe  record;
+    prints bigint[];
+    votes  profidb._vote[] := '{}';
+    bar    double precision;
+BEGIN
+    FOR probe IN
+        SELECT q::profidb.parts AS q, index, bias, index IN ('layout', 'subgraph') AS is_layout
+        FROM unnest(query.parts) AS q, LATERAL (VALUES
+            ('upright', q.upright_bias), ('turned', q.turned_bias), ('layout', q.layout_bias), ('subgraph', q.layout_bias)
+        ) AS indexes (index, bias)
+        WHERE (index = 'layout' OR NOT profidb._is_subgraph(q::profidb.parts)) AND CASE
+            WHEN index IN ('layout', 'subgraph') THEN ranking <> 'shape' AND q.spectrum IS NOT NULL
+            ELSE ranking IN ('overall', 'shape') END
+        ORDER BY q.kind = 'whole' AND index = 'upright' DESC, bias DESC, q.number, index
+    LOOP
+        -- A copy's evidence does not go by biases, so no bar stops the search for one.
+        prints := profidb._probe(probe.q, probe.index, probe.bias,
+            CASE WHEN (probe.q).kind <> 'whole' OR probe.index <> 'upright' THEN bar END,
+            scope, effort.depth * CASE WHEN probe.is_layout THEN 3 ELSE 1 END);  -- a layout index knows no biases
+        IF prints IS NULL THEN
+            RETURN NULL;
+        -- HNSW can leave a vector unreachable; a copy is found all the same.
+        ELSIF (probe.q).kind = 'whole' AND probe.index = 'upright' THEN
+            prints := prints || profidb._shape_print(probe.q);
+        ELSIF (probe.q).kind = 'whole' AND probe.index = 'layout' THEN
+            prints := prints || profidb._layout_print(probe.q);
+        END IF;
+        CONTINUE WHEN prints = '{}';
+
+        votes := ARRAY(
+            SELECT (image_id, key, max(evidence))::profidb._vote
+            FROM (
+                SELECT * FROM unnest(votes)
+                UNION ALL
+                SELECT p.image_id, p.key, profidb._pair_evidence(probe.q, p::profidb.parts, ranking)
+                FROM (SELECT DISTINCT unnest(prints)) AS near (fingerprint), LATERAL (
+                    SELECT * FROM profidb._eligible_twins(near.fingerprint, probe.is_layout, scope) LIMIT k) AS p
+            ) AS cast_votes
+            GROUP BY image_id, key
+            ORDER BY max(evidence) DESC NULLS LAST, key
+            LIMIT effort.shortlist);
+        IF ranking <> 'layout' THEN
+            bar := (votes[k]).evidence - profidb._weight('signature');
+        END IF;
+    END LOOP;
+    RETURN ARRAY(SELECT image_id FROM unnest(votes) WHERE (evidence < bar) IS NOT TRUE);
 END;
 $$;
 
@@ -133,11 +180,11 @@ LANGUAGE plpgsql STABLE
 AS $$
 DECLARE
     -- An error undoes these with the caller's transaction or savepoint.
-    ef_search text := profidb._swap_setting('hnsw.ef_search', least(effort.depth, 1000)::text);
+    ef_search text := profidb._swap_setting('hnsw.ef_search', '1');  -- each probe sets its own
     iterative text := profidb._swap_setting('hnsw.iterative_scan', 'relaxed_order');
     tuples    text := profidb._swap_setting('hnsw.max_scan_tuples', (20000 + 100 * effort.depth)::text);
     memory    text := profidb._swap_setting('hnsw.scan_mem_multiplier', '8');
-    ids       bigint[] := profidb._vote(query, ranking, scope, k, effort);
+    ids       bigint[] := profidb._shortlist(query, ranking, scope, k, effort);
 BEGIN
     PERFORM set_config('hnsw.ef_search', ef_search, true), set_config('hnsw.iterative_scan', iterative, true),
         set_config('hnsw.max_scan_tuples', tuples, true), set_config('hnsw.scan_mem_multiplier', memory, true);

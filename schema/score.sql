@@ -9,7 +9,7 @@ RETURN ('{
     "upright": 17, "upright_floor": 0.627, "turned": 4.61, "turned_floor": 0.0291,
     "layout": 14.8, "layout_floor": 0.684, "pcv": 69.7, "sizing": 7.61, "layout_support": 4.63,
 
-    "signature": 0.3, "copy": 20, "copy_reach": 0.045, "temperature": 4,
+    "signature": 0.3, "copy": 20, "copy_reach": 0.045, "temperature": 4, "usual_bias": -7,
     "objects_layout": 0.15, "objects_no_layout": 0.4, "objects_no_class": 0.15
 }'::jsonb -> name)::double precision;
 
@@ -57,7 +57,7 @@ RETURN CASE
             * CASE ranking WHEN 'overall' THEN 1 - profidb._shape_gap((q).turned, (p).turned) ELSE 1 END
 END;
 
--- What the shape indexes hold. Evidence falls as s * (gap + floor) rises, where s = exp(-bias / weight). This vector
+-- What the shape indexes hold. Evidence falls as s * (gap + floor) rises, where s = exp((usual - bias) / weight). This vector
 -- is at just that squared distance, plus 1, from a query's vector with a zero appended. So an index gives
 -- parts in the order of their evidence, and common ones do not crowd out those worth more.
 CREATE FUNCTION profidb._biased(shape halfvec, bias real, kind text) RETURNS halfvec
@@ -65,9 +65,8 @@ LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
 SET search_path FROM CURRENT
 AS $$
 DECLARE
-    usual_bias CONSTANT real := -7;
     most CONSTANT double precision := 2 + profidb._weight(kind || '_floor');
-    s double precision := exp(greatest(-3, least(ln(most), (usual_bias - bias) / profidb._weight(kind))));
+    s double precision := exp(greatest(-3, least(ln(most), (profidb._weight('usual_bias') - bias) / profidb._weight(kind))));
 BEGIN
     RETURN shape * array_fill(s, ARRAY[vector_dims(shape)])::halfvec
         || ARRAY[127 * sqrt(s * greatest(most - s, 0))]::halfvec;

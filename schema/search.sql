@@ -37,7 +37,8 @@ BEGIN
     scope := profidb._scope(
         excluded, filter, query.signature, coalesce(threshold, CASE mode WHEN 'objects' THEN 1 END));
 
-    IF NOT exact AND ranking <> 'classes' AND profidb._has_vector_indexes() THEN
+    -- No index knows classes, so `objects` scores all that pass its threshold.
+    IF NOT exact AND mode <> 'objects' AND profidb._has_vector_indexes() THEN
         SELECT reltuples INTO images FROM pg_class WHERE oid = 'profidb.images'::regclass;
         effort := profidb._effort(query, ranking, k, images);
         IF scope.narrowed OR images <= effort.scan_most THEN

@@ -22,19 +22,19 @@ CREATE INDEX vectors_turned ON profidb.vectors USING hnsw (turned halfvec_l2_ops
 CREATE INDEX vectors_layout ON profidb.vectors USING hnsw (layout halfvec_l2_ops);
 CREATE INDEX vectors_subgraph ON profidb.vectors USING hnsw (subgraph halfvec_l2_ops);
 
-CREATE FUNCTION profidb._fingerprint(content bytea) RETURNS bigint
+-- Adding zeros turns -0, which json keeps and jsonb does not, into 0.
+CREATE FUNCTION profidb._fingerprint(numbers halfvec, more bytea) RETURNS bigint
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN ('x' || encode(substr(sha256(content), 1, 8), 'hex'))::bit(64)::bigint;
+RETURN ('x' || encode(substr(sha256(halfvec_send(numbers + (numbers - numbers)) || more), 1, 8), 'hex'))::bit(64)::bigint;
 
 CREATE FUNCTION profidb._shape_print(part profidb.parts) RETURNS bigint
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN NOT profidb._is_subgraph(part)
-    THEN profidb._fingerprint(halfvec_send((part).upright) || halfvec_send((part).turned)
-        || float4send((part).upright_bias) || float4send((part).turned_bias)) END;
+RETURN CASE WHEN NOT profidb._is_subgraph(part) THEN profidb._fingerprint(
+    (part).upright || (part).turned, float8send((part).upright_bias + 0) || float8send((part).turned_bias + 0)) END;
 
 CREATE FUNCTION profidb._layout_print(part profidb.parts) RETURNS bigint
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN profidb._fingerprint(halfvec_send(profidb._layout_vector(part)) || boolsend(profidb._is_subgraph(part)));
+RETURN profidb._fingerprint(profidb._layout_vector(part), boolsend(profidb._is_subgraph(part)));
 
 -- The parts that have a vector: those worth most first, then by key.
 CREATE FUNCTION profidb._twins(fingerprint bigint, is_layout boolean) RETURNS SETOF profidb.parts

@@ -47,13 +47,8 @@ def part_name(side: Evidence) -> str:
     return PARTS.get(side["kind"], "a part")
 
 
-def grounds(evidence: Evidence, score: float | None = None) -> str:
-    """What resembles what, how much, and by which kind of evidence.
-
-    Without a `score`, the evidence that carried it stands in.
-    """
-    if score is None:
-        score = min((item["value"] for item in gave(evidence) if item["carried"]), default=0)
+def grounds(evidence: Evidence, score: float) -> str:
+    """What resembles what, how much, and by which kind of evidence."""
     query, match, by = evidence["query"], evidence["match"], GROUNDS[evidence["by"]]
     wholes = query["kind"] == match["kind"] == "whole"
     subject = "the whole query" if query["kind"] == "whole" else f"{part_name(query)} in the query"

@@ -13,7 +13,6 @@ def evidence(query="whole", by="upright", shape=0.99):
     [
         (evidence("device"), 0.045, "Little likeness; the closest parts are the device in the query and"),
         (evidence(), 0.19, "Little likeness; the marks come closest as wholes"),
-        (evidence(shape=0.05), None, "Little likeness"),
         (evidence(), 0.3, "Some likeness between the whole marks"),
         (evidence(), 0.8, "The whole marks match"),
         (evidence(), 0.99, "A near copy"),

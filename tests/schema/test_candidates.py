@@ -6,11 +6,11 @@ from statistics import fmean
 import psycopg
 import pytest
 
-from profidb.models import MODES
 from tests.schema.synthetic import BIASES, description, keys, part, search, store, subgraph
 
 IMAGES = 4500
 TWIN = 0  # the seed of every third image
+MODES = ("overall", "shape", "layout")  # `objects` uses no index
 INDEXES = ("vectors_upright", "vectors_turned", "vectors_layout", "vectors_subgraph")
 SETTINGS = "SELECT name, setting FROM pg_settings ORDER BY name"
 
@@ -106,6 +106,7 @@ def test_the_index_agrees_under_a_filter(indexed, filter):
 
 def test_exact_and_small_eligible_sets_use_no_approximate_index(sql):
     assert len(search(sql, key(1), exact=True)) == len(search(sql, key(1), filter={"eighth": 0})) == 10
+    assert len(search(sql, key(1), mode="objects")) == 10
     assert probes(sql) == 0
 
 

@@ -78,3 +78,11 @@ def test_an_old_snapshot_deletes_no_vector_and_a_sweep_does(sql, other):
     assert counts(sql) == (2, 2)
     sql.execute("SELECT profidb._collect_vectors(NULL)")
     assert counts(sql) == (1, 1)
+
+
+def test_a_negative_zero_is_the_same_vector(sql):
+    for key, zero in ("a", 0.0), ("b", -0.0):
+        same = part(1)
+        same["upright"][0] = same["pcv"][0] = same["turned_bias"] = zero
+        store(sql, {key: description(same)})
+    assert counts(sql) == (1, 1)
