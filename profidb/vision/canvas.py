@@ -7,6 +7,7 @@ import numpy as np
 
 from profidb.errors import NoShapesError
 from profidb.picture import Page
+from profidb.vision import papers
 from profidb.vision.arrays import Mask, Numbers, Pixels, Points, grown, strongest
 
 # Working size. Smaller loses devices beside long words; larger costs time and finds no more.
@@ -18,7 +19,6 @@ SPARSE, SPARSE_ZOOM = 0.18, 1.4
 MARGIN = 4  # of paper, so that a mark cut tight still has an outline
 
 FAINTEST_INK = 20  # grey levels from the paper; JPEG ringing at quality 50 stays below it
-SAME_COLOUR = 24
 DUST = 0.002  # share of the ink below which an outlying speck does not widen the mark
 
 
@@ -31,15 +31,16 @@ class Canvas:
     faintest: float  # the least contrast that is not noise
     origin: Numbers  # where the corner of pixel (0, 0) lies in the picture
     step: Numbers  # picture pixels per canvas pixel, in x and y
+    doubtful: bool = False  # cut so tight that what was taken for ink may be dark paper
 
     def to_picture(self, points: Points) -> Points:
         return (points + 0.5) * self.step + self.origin
 
 
-def prepare(page: Page) -> Canvas:
-    """Crop a page to its ink and resize it."""
-    pixels = _without_colour(page.pixels)
-    pixels, paper, noise = _on_even_paper(pixels)
+def prepare(page: Page, reverse: bool = False) -> Canvas:
+    """Crop a page to its ink and resize it. `reverse` gives the other reading of a doubtful one."""
+    pixels, paper, noise, doubtful = papers.even(papers.unruled(_without_colour(page.pixels)), reverse)
+    pixels = papers.without_glare(pixels, paper)
     distance = contrast(pixels, paper)
     if noise > 2:
         distance = cv2.blur(distance, (3, 3))
@@ -68,7 +69,7 @@ def prepare(page: Page) -> Canvas:
     corner = np.array(page.box[:2], float)
     unit = (np.array(page.box[2:]) - corner) / page.pixels.shape[1::-1]
     step = unit * (width, height) / size
-    return Canvas(pixels, paper, faintest, corner + unit * (left, top) - MARGIN * step, step)
+    return Canvas(pixels, paper, faintest, corner + unit * (left, top) - MARGIN * step, step, doubtful)
 
 
 def working_scale(width: float, height: float) -> float:
@@ -100,44 +101,6 @@ def _without_colour(pixels: Pixels) -> Pixels:
     red, green, blue = cv2.split(pixels)
     tint = max(cv2.norm(red, green, cv2.NORM_INF), cv2.norm(blue, green, cv2.NORM_INF))
     return green if tint <= 6 else pixels
-
-
-def _on_even_paper(pixels: Pixels) -> tuple[Pixels, Numbers, float]:
-    """The pixels with any slope in the paper taken out, the paper's colour, and its noise."""
-    rows, columns = pixels.shape[:2]
-    along, edge = np.linspace(0, 1, 48, endpoint=False), np.ones(48)
-    x = np.concatenate([along, edge, 1 - along, 0 * edge])
-    y = np.concatenate([0 * edge, along, edge, 1 - along])
-    border = pixels[(y * (rows - 1)).round().astype(int), (x * (columns - 1)).round().astype(int)]
-    border = border.reshape(len(x), -1).astype(np.float32)
-    if (border == border[0]).all():
-        return pixels, border[0], 0.0
-
-    steps = np.abs(np.diff(border, axis=0)).max(axis=1)
-    noise = float(np.median(steps))
-    if (
-        np.ptp(border, axis=0).max() > SAME_COLOUR + 6 * noise
-        and (steps > SAME_COLOUR + 4 * noise).mean() < 0.03
-    ):
-        # The border varies without edges: shading, as in a photographed page or a gradient backdrop.
-        terms = np.stack([np.ones(len(x)), x, y, x * y], axis=1)
-        fit = np.linalg.lstsq(terms, border, rcond=None)[0]
-        if np.quantile(np.abs(terms @ fit - border), 0.9) < SAME_COLOUR / 2 + 2 * noise:
-            u, v = np.meshgrid(np.linspace(0, 1, 32), np.linspace(0, 1, 32))
-            paper = border.mean(axis=0)
-            slope = (np.stack([np.ones_like(u), u, v, u * v], axis=2) @ fit - paper).astype(np.float32)
-            return cv2.subtract(pixels, cv2.resize(slope, (columns, rows)), dtype=cv2.CV_8U), paper, noise
-
-    # A mark cut tight may cover most of the border, while a mark on dark paper seldom reaches it.
-    # So a little white there is the paper.
-    white = border.min(axis=1) > 215
-    if white.mean() > 0.04 or white[::48].sum() >= 2:
-        members = border[white]
-    else:
-        cell = (border // 32) @ 8.0 ** np.arange(border.shape[1])
-        common = border[cell == np.bincount(cell.astype(int)).argmax()].mean(axis=0)
-        members = border[np.abs(border - common).max(axis=1) < SAME_COLOUR]
-    return pixels, np.median(members, axis=0), min(noise, 12.0)
 
 
 def _ink_box(mask: Mask) -> tuple[int, int, int, int]:

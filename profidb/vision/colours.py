@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 
 from profidb.vision.arrays import Mask, Pixels, filled, grown, shrunk, strongest
-from profidb.vision.canvas import SAME_COLOUR, contrast, ink
+from profidb.vision.canvas import contrast, ink
+from profidb.vision.papers import SAME_COLOUR
 from profidb.vision.shapes import SMALLEST_SHAPE, Shape, body_of, trace
 
 COLOUR_EDGE = 26  # change over three pixels that ends a patch; shading changes far less

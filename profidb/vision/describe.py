@@ -87,9 +87,19 @@ def _page(page: Page) -> tuple[list[Object], list[Part]]:
     colours, textures = features.paint(canvas.pixels, scene.labels, len(scene.shapes) + 1)
     shapes = [shape for shape in scene.shapes if not shape.lining][:MOST_OBJECTS]
     numbers = {shape: number for number, shape in enumerate(shapes)}
-    return as_objects(shapes, canvas, colours, textures), _parts(
-        measure(canvas, scene, colours), canvas, numbers
-    )
+    parts = _parts(measure(canvas, scene, colours), canvas, numbers)
+    if canvas.doubtful:
+        parts += [{**whole, "objects": parts[0]["objects"]} for whole in _reversed(page)]
+    return as_objects(shapes, canvas, colours, textures), parts
+
+
+def _reversed(page: Page) -> list[Part]:
+    """The whole mark with figure and ground changed over, so that either reading finds it."""
+    try:
+        canvas, scene = segment(prepare(page, reverse=True))
+    except NoShapesError:
+        return []
+    return _parts(measure(canvas, scene, np.zeros((len(scene.shapes) + 1, 3))), canvas, {})[:1]
 
 
 def _drawn(found: list[Object]) -> list[Part]:

@@ -7,8 +7,8 @@ import numpy as np
 
 from profidb.errors import NoShapesError
 from profidb.vision import colours, overlaps, screens
-from profidb.vision.arrays import Mask, filled, hull, shrunk
-from profidb.vision.canvas import Canvas, contrast, ink
+from profidb.vision.arrays import Mask, filled, grown, hull, shrunk, strongest
+from profidb.vision.canvas import MARGIN, Canvas, contrast, ink
 from profidb.vision.shapes import SMALLEST_SHAPE, Scene, Shape, body_of, nest, pixel_area, trace
 
 MOST_TOUCHING = 0.22  # share of a frame's inner side that its contents may touch
@@ -16,12 +16,12 @@ MOST_TOUCHING = 0.22  # share of a frame's inner side that its contents may touc
 
 def segment(canvas: Canvas) -> tuple[Canvas, Scene]:
     """The canvas, smoothed if it was screened or grainy, and its scene."""
-    mask = ink(contrast(canvas.pixels, canvas.paper), canvas.faintest)
+    mask = _ink(canvas)
     pieces = trace(mask, 0)
     if (pixels := screens.removed(canvas, mask, pieces)) is not None:
-        smooth_mask = ink(contrast(pixels, canvas.paper), canvas.faintest)
-        if smooth_mask.any():
-            canvas, mask, pieces = replace(canvas, pixels=pixels), smooth_mask, trace(smooth_mask, 0)
+        smooth = replace(canvas, pixels=pixels)
+        if (smooth_mask := _ink(smooth)).any():
+            canvas, mask, pieces = smooth, smooth_mask, trace(smooth_mask, 0)
     if not pieces:
         raise NoShapesError
     smallest = min(SMALLEST_SHAPE, max(piece.area for piece, _ in pieces))
@@ -37,6 +37,23 @@ def segment(canvas: Canvas) -> tuple[Canvas, Scene]:
             or [piece, *holes]
         )
     return canvas, nest(shapes, mask.shape)
+
+
+def _ink(canvas: Canvas) -> Mask:
+    mask = ink(contrast(canvas.pixels, canvas.paper), canvas.faintest)
+    if canvas.paper.min() < 255 - canvas.faintest and canvas.paper.max() > canvas.faintest:
+        mask |= _between_inks(canvas)
+    rim = MARGIN - 1  # later steps look this far around a shape
+    return cv2.copyMakeBorder(mask[rim:-rim, rim:-rim], rim, rim, rim, rim, cv2.BORDER_CONSTANT, value=0)
+
+
+def _between_inks(canvas: Canvas) -> Mask:
+    """Where light ink meets dark, the edge passes through the colour of a middling paper, but is no paper."""
+    lighter = (canvas.pixels > (canvas.paper + canvas.faintest).clip(0, 255).astype(np.uint8)).view(np.uint8)
+    darker = (canvas.pixels < (canvas.paper - canvas.faintest).clip(0, 255).astype(np.uint8)).view(np.uint8)
+    # Shrinking first drops the ringing that JPEG leaves beside an edge.
+    near = [grown(shrunk(side, 1), 4) for side in (lighter, darker)]
+    return strongest(cv2.bitwise_and(*near))
 
 
 def _unframed(piece: Shape, holes: list[Shape], mask: Mask) -> list[Shape]:

@@ -1,5 +1,6 @@
 """From pixels to scores: what must be found, and what must not swamp the list."""
 
+import numpy as np
 import psycopg
 import pytest
 from PIL import Image, ImageChops, ImageFilter, ImageOps
@@ -24,6 +25,7 @@ DISGUISES = {
     ),
     "white on a tile": tiled,
     "colour on colour": lambda mask: tiled(mask, "#ffb300", "#1565c0"),
+    "on a card on grey": lambda mask: ImageOps.expand(inked(mask, margin=40), 25, "#999999"),
     "light on dark": lambda mask: inked(mask, "white", "#10203a"),
     "outlined": lambda mask: inked(outlined(mask)),
     "hatched": lined,
@@ -58,6 +60,36 @@ def test_a_copy_is_near_one_a_shared_part_below_it_and_an_unrelated_mark_low(sql
     assert score(sql, mark, copy) > max(0.95, shared)
     assert shared > 0.5
     assert score(sql, mark, marks.mark(seed)) < 0.2
+
+
+def shaded(picture, light):
+    y, x = np.mgrid[-1 : 1 : 1j * picture.height, -1 : 1 : 1j * picture.width]
+    return Image.fromarray((np.asarray(picture) * light(x, y)[..., None]).astype(np.uint8))
+
+
+def tight(mask, ink, paper):
+    return inked(mask, ink, paper, margin=0)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda mask: tight(mask, "black", "white"),
+        lambda mask: tight(mask, "white", "black"),
+        lambda mask: ImageOps.expand(inked(mask), 1, "#999999"),
+        lambda mask: ImageOps.expand(inked(mask), 2, "black"),
+        lambda mask: ImageOps.expand(inked(mask), (2, 2, 0, 0), "black"),
+        lambda mask: ImageOps.expand(inked(mask), 20, "#e4e4e4"),
+        lambda mask: shaded(inked(mask), lambda x, y: 1 - 0.17 * ((x * 15 // 1 + y * 15 // 1) % 2)),
+        lambda mask: shaded(inked(mask), lambda x, y: 0.95 - 0.15 * ((x - 0.3) ** 2 + y**2)),
+    ],
+    ids=["tight", "on dark", "grey line", "black line", "two sides", "card", "chequered", "vignette"],
+)
+def test_a_copy_is_a_copy_whatever_its_paper(sql, saved, seed):
+    mask = device(seed, 300)
+    mask = mask.crop((20, 20, mask.width - 20, mask.height - 20))
+    assert score(sql, inked(mask), saved(mask)) > 0.9
 
 
 @pytest.mark.parametrize("shape", ["circle", "square"])
