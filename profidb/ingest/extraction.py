@@ -22,14 +22,16 @@ def extract(job: Job) -> Description:
     """Describe an image in this process."""
     # Imported here, so that a process that only hands out jobs loads no numerical library.
     from profidb.decoding import decode
+    from profidb.ingest.threads import one_thread
     from profidb.vision.describe import describe, describe_objects
 
-    if job.objects is not None and not job.content:
-        return describe_objects(job.objects, job.size, job.lessons)
-    picture = decode(job.content, job.crop)
-    if job.objects is None:
-        return describe(picture, job.lessons)
-    return describe_objects(job.objects, job.size or (picture.width, picture.height), job.lessons)
+    with one_thread():
+        if job.objects is not None and not job.content:
+            return describe_objects(job.objects, job.size, job.lessons)
+        picture = decode(job.content, job.crop)
+        if job.objects is None:
+            return describe(picture, job.lessons)
+        return describe_objects(job.objects, job.size or (picture.width, picture.height), job.lessons)
 
 
 def extract_json(job: Job) -> bytes:
