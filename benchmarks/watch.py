@@ -24,7 +24,7 @@ from benchmarks.retrieval.ranking import Benchmark
 from profidb.errors import ImageError
 from profidb.evaluation.scratch import scratch_database
 
-MINIMUMS = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+MINIMUMS = (0.15, 0.2, 0.3, 0.4, 0.5, 0.7)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@
 -- Chosen from the misses and false alarms that benchmarks/watch.py measures.
 CREATE FUNCTION profidb.default_watch_minimum() RETURNS double precision
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN 0.5;
+RETURN 0.2;
 
 COMMENT ON FUNCTION profidb.default_watch_minimum IS 'The score from which a watch reports, unless told otherwise.';
 
