@@ -96,21 +96,19 @@ DECLARE
     reach    double precision := CASE WHEN bar IS NOT NULL THEN profidb._reach(index, bias, bar) END;
     nearest  NO SCROLL CURSOR FOR SELECT * FROM profidb._nearest(q, index, scope);
     prints   bigint[] := '{}';
-    ended    boolean := true;
-    ef_search text := set_config('hnsw.ef_search', least(wanted * (1 + scope.narrowed::integer), 1000)::text, true);
 BEGIN
     IF headroom < hopeless THEN
         RETURN prints;
     END IF;
+    PERFORM set_config('hnsw.ef_search', least(wanted * (1 + scope.narrowed::integer), 1000)::text, true);
     FOR near IN nearest LOOP
         IF near.gap > reach OR cardinality(prints) = depth THEN
-            ended := false;
-            EXIT;
+            RETURN prints;
         ELSIF near.eligible THEN
             prints := prints || near.fingerprint;
         END IF;
     END LOOP;
-    RETURN CASE WHEN NOT (ended AND scope.narrowed) THEN prints END;
+    RETURN CASE WHEN NOT scope.narrowed THEN prints END;
 END;
 $$;
 

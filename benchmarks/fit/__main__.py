@@ -1,12 +1,9 @@
 """python -m benchmarks.fit"""
 
-import multiprocessing
 import random
-from multiprocessing.pool import Pool
 from pathlib import Path
 
 import click
-import cv2
 import numpy as np
 
 from benchmarks.drawings import Iconify
@@ -42,7 +39,7 @@ def main() -> None:
 def fit_projections() -> None:
     """Fit the shape vectors on general icons and lettering."""
     families = samples.families(Iconify(), FAMILIES, random.Random(0))
-    with _pool() as pool:
+    with weights.processes() as pool:
         measured = pool.map(samples.measure, list(enumerate(families)), 50)
     kept = [(*found, family.subject) for found, family in zip(measured, families, strict=True) if found]
     fields, stretches, subjects = (np.array(column) for column in zip(*kept, strict=True))
@@ -57,7 +54,7 @@ def fit_projections() -> None:
 def fit_reference() -> None:
     """Draw the made-up marks against which a part's rarity is measured."""
     families = samples.families(Iconify(), FAMILIES, random.Random(0))
-    with _pool() as pool:
+    with weights.processes() as pool:
         _save("reference", reference.build(families, samples.fonts(), pool))
 
 
@@ -83,10 +80,6 @@ def ablate(folder: Path) -> None:
         if not number:
             click.echo(f"| Left out | {' | '.join(table)} |\n{'|---' * (len(table) + 1)}|")
         click.echo(f"| {name} | {' | '.join(f'{first:.2f} / {ten:.2f}' for first, ten in table.values())} |")
-
-
-def _pool() -> Pool:
-    return multiprocessing.Pool(initializer=cv2.setNumThreads, initargs=(1,))
 
 
 def _save(name: str, arrays: dict[str, Numbers]) -> None:

@@ -9,6 +9,7 @@ import multiprocessing
 import re
 from dataclasses import dataclass, field
 from functools import cache
+from multiprocessing.pool import Pool
 from pathlib import Path
 
 import cv2
@@ -42,6 +43,10 @@ CONSTANTS = (
 )  # fmt: skip
 # The same brands are in every folder, so these are fitted on in the first only.
 REAL_PAIRS = ("redrawn", "colour", "lockup")
+
+
+def processes() -> Pool:
+    return multiprocessing.Pool(initializer=cv2.setNumThreads, initargs=(1,))
 
 
 def measures_of(page: Page) -> Measures:
@@ -101,7 +106,7 @@ def load(folder: Path) -> Bench:
         if task == "redrawn"
     ]
     jobs = [(path, 0) for path in gallery.values()] + [(path, turns) for _, path, turns, _ in queries]
-    with multiprocessing.Pool(initializer=cv2.setNumThreads, initargs=(1,)) as pool:
+    with processes() as pool:
         found = pool.map(_extract, jobs, 50)
     return Bench(
         [path for path, _ in jobs],

@@ -1,11 +1,10 @@
 """Retake workbench.png from the demo's marks: `python -m docs.images.workbench`, with Chromium on PATH."""
 
-import tempfile
 from pathlib import Path
 
 import profidb
-from profidb.database.embedded import Server
 from profidb.demo.marks import QUERIES, demo_marks
+from profidb.evaluation.scratch import scratch_database
 from tests.web.harness import chromium, serving
 
 VIEWPORT = {"width": 1440, "height": 900}
@@ -23,17 +22,12 @@ def photograph(address: str, path: Path) -> None:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        server = Server(Path(folder))
-        url = server.start()
-        try:
-            with profidb.connect(url) as db:
-                for mark in demo_marks():
-                    db.add(mark.png(), mark.key, mark.metadata)
-            with serving(url) as address:
-                photograph(address, Path(__file__).with_suffix(".png"))
-        finally:
-            server.stop()
+    with scratch_database() as url:
+        with profidb.connect(url) as db:
+            for mark in demo_marks():
+                db.add(mark.png(), mark.key, mark.metadata)
+        with serving(url) as address:
+            photograph(address, Path(__file__).with_suffix(".png"))
 
 
 if __name__ == "__main__":

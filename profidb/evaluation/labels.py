@@ -10,8 +10,8 @@ from typing import Any
 
 from profidb.errors import InvalidArgumentError
 from profidb.files import Failed, Item, Skipped, Unmatched, read_manifest, walk
+from profidb.files.headings import field_name
 from profidb.files.matching import join, local_path
-from profidb.files.rows import field_name
 
 LABEL_COLUMNS = ("label", "labels", "class", "category")  # in order of preference
 GROUP_COLUMN = "group"

@@ -34,7 +34,8 @@ class Columns:
             return [row[at] for row in rows if at < len(row) and row[at]]
 
         key = next((field for field in KEY_FIELDS if field in fields), None)
-        classes = next((f for f in fields if "nice" not in fields and _holds_nice(f, cells(f))), None)
+        named = [] if "nice" in fields else [field for field in fields if field in CLASS_FIELDS]
+        classes = next((field for field in named if _holds_nice(cells(field))), None)
         wordy = frozenset(
             after
             for field, after in pairwise(fields)
@@ -70,9 +71,9 @@ def _file_field(fields: list[str], rows: list[list[str]]) -> str | None:
     return next(iter([field for field in headed if field in naming] or headed[:1] or unheaded), None)
 
 
-def _holds_nice(field: str, cells: list[str]) -> bool:
+def _holds_nice(cells: list[str]) -> bool:
     """A `class` may as well be a word, or a label numbered from 0 or past the last Nice class."""
-    if field not in CLASS_FIELDS or any(map(_LABEL_NUMBER.fullmatch, cells)):
+    if any(map(_LABEL_NUMBER.fullmatch, cells)):
         return False
     return 2 * sum(map(_is_nice, cells)) > len(cells)
 

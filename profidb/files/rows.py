@@ -6,9 +6,6 @@ from typing import Any
 
 from profidb.description import SuppliedObject
 from profidb.files.codes import nice_classes, vienna_codes
-from profidb.files.headings import field_name
-
-__all__ = ["CODE_READERS", "HOLDS_NUL", "Row", "add_codes", "disagreeing", "field_name", "tidy"]
 
 HOLDS_NUL = "it holds a NUL character, which PostgreSQL cannot store"
 CODE_READERS: dict[str, Callable[[str], list[Any]]] = {"nice": nice_classes, "vienna": vienna_codes}

@@ -20,12 +20,10 @@ def example_of(description: Description) -> list[float]:
 
 def taught_classes(objects: list[Object], lessons: Lessons) -> list[str]:
     """Each object's nearest taught class, whatever its size, turn and mirroring; else its geometric one."""
-    names = [name for name in sorted(lessons) for _ in lessons[name]]
-    if not names:
+    if not any(lessons.values()):
         return [found["geometry"] for found in objects]
-    known = _waves(
-        np.array([example for name in sorted(lessons) for example in lessons[name]], float).view(complex)
-    )
+    names, examples = zip(*((name, each) for name in sorted(lessons) for each in lessons[name]), strict=True)
+    known = _waves(np.array(examples, float).view(complex))
     seen = _waves(np.array([resampled(np.array(found["outline"]), POINTS) for found in objects]))
     classes = []
     for found, waves in zip(objects, seen, strict=True):

@@ -76,12 +76,13 @@ class Splitter:
         core = [shape for shape in rest if shape.hull_area > 1.5 * typical]
         trust = 0.35 if core else 0.7
         found = [Region("word", line, trust=trust) for line in lines[:2] if len(line) < len(region.tops)]
+        within: list[Shape] = []
         if core:
             near = Region("device", core)
             left, top, right, bottom = np.add(near.box, 0.1 * near.size * np.array([-1, -1, 1, 1]))
             within = [s for s in rest if left < s.centroid.real < right and top < s.centroid.imag < bottom]
             found.append(Region("device", within, trust=0.95))
-        if len(rest) > len(within if core else []):
+        if len(rest) > len(within):
             found.append(Region("device", rest, trust=0.6 if core else 0.9))
         if level and len(letters) > len(level):  # the chain may have been part of the device
             found.append(Region("device", [shape for shape in region.tops if shape not in level], trust=0.7))

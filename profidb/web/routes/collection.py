@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, File, Header, Query, Response
 from pydantic import BaseModel, Field
 
-from profidb.files.rows import CODE_READERS
+from profidb.files.rows import CODE_READERS, add_codes
 from profidb.models import Image, Metadata, Outcome
 from profidb.web.forms import AddForm, Fields, FormRoute, JsonObject, content_of
 from profidb.web.rasters import Size
@@ -66,9 +66,9 @@ def add(form: Annotated[AddForm, File()], uses: Uses) -> Added:
 def _with_codes_read(metadata: Metadata) -> Metadata:
     """Nice classes and Vienna codes that come as text are read as a manifest's cells are."""
     read = dict(metadata)
-    for name, reader in CODE_READERS.items():
-        if isinstance(read.get(name), str) and (codes := reader(read.pop(name))):
-            read[name] = codes
+    for name in CODE_READERS:
+        if isinstance(read.get(name), str):
+            add_codes(read, name, read.pop(name))
     return read
 
 
