@@ -35,7 +35,7 @@ def upgrade_scripts(installed: str | None = None) -> tuple[str, str]:
     command.upgrade(config, f"{installed or 'base'}:{REVISION}", sql=True)
     # An existing collection keeps its version until it is reindexed.
     settings = f"INSERT INTO profidb.settings VALUES ({EXTRACTOR_VERSION}) ON CONFLICT DO NOTHING;\n"
-    return read("prepare.sql"), steps.getvalue() + settings
+    return read("install/prepare.sql"), steps.getvalue() + settings
 
 
 def upgrade(rows: Rows) -> bool:

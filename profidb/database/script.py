@@ -1,30 +1,6 @@
-"""The SQL source: the files under schema/, in the order in which they are installed."""
+"""The SQL source: the files under schema/."""
 
 from pathlib import Path
-
-FILES = (
-    "tables.sql",
-    "descriptions.sql",
-    "classes.sql",
-    "store.sql",
-    "queue.sql",
-    "worker.sql",
-    "reindex.sql",
-    "indexes.sql",
-    "status.sql",
-    "paths.sql",
-    "measures.sql",
-    "terms.sql",
-    "filter.sql",
-    "query.sql",
-    "score.sql",
-    "vectors.sql",
-    "evidence.sql",
-    "candidates.sql",
-    "search.sql",
-    "watch.sql",
-    "roles.sql",  # last: it covers whatever the others made
-)
 
 
 def shipped(folder: str) -> Path:
@@ -33,5 +9,11 @@ def shipped(folder: str) -> Path:
     return package / folder if (package / folder).is_dir() else package.parent / folder
 
 
-def read(*names: str) -> str:
-    return "\n".join((shipped("schema") / name).read_text(encoding="utf-8") for name in names)
+def read(name: str) -> str:
+    return (shipped("schema") / name).read_text(encoding="utf-8")
+
+
+def current() -> str:
+    """Today's schema. Its files run in the order of their paths, which is why their names are numbered."""
+    files = sorted((shipped("schema") / "current").rglob("*.sql"))
+    return "\n".join(file.read_text(encoding="utf-8") for file in files)
