@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from profidb.client.watch import Hit, Watch
     from profidb.description import Description, SuppliedObject
     from profidb.explain.explanation import Explanation
-    from profidb.ingest.reports import AddReport, ReindexReport
+    from profidb.loading.reports import AddReport, ReindexReport
     from profidb.models import Backlog, Image, Match, ObjectClass, Status
 
 __all__ = [
@@ -60,7 +60,7 @@ __all__ = [
 ]
 
 # Imported on first use: the command line's help and the extraction processes need no database driver.
-_HOMES = ("models", "description", "ingest.reports", "client.opening", "client.watch", "explain.explanation")
+_HOMES = ("models", "description", "loading.reports", "client.opening", "client.watch", "explain.explanation")
 
 if not TYPE_CHECKING:
 

@@ -21,7 +21,7 @@ Object = TypedDict(
         "area": float,
         "colour": str,  # "#rrggbb"
         "hole": bool,  # paper that shows through another object
-        "features": list[float],  # named by profidb.vision.features.FEATURE_NAMES
+        "features": list[float],  # named by profidb.channels.drawing.objects.features.FEATURE_NAMES
     },
 )
 

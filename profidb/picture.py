@@ -1,4 +1,4 @@
-"""What decoding hands to vision."""
+"""What decoding hands to the channels."""
 
 from dataclasses import dataclass
 

@@ -9,8 +9,8 @@ from itertools import combinations
 import numpy as np
 import pytest
 
+from profidb.channels.drawing.vectors.layout import intersection_measure, spectrum
 from profidb.evaluation.baselines import spectra as published
-from profidb.vision.layout import intersection_measure, spectrum
 
 DIFFERENT = 0.1  # the least distance in the paper's Tables 3 and 4 is 0.17
 

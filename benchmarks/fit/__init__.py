@@ -1,1 +1,1 @@
-"""Refit the data files that vision ships: `python -m benchmarks.fit`."""
+"""Refit the data files that the drawing channel ships: `python -m benchmarks.fit`."""

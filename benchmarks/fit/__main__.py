@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.drawings import Iconify
 from benchmarks.fit import projections, reference, samples, weights
-from profidb.vision.arrays import Numbers
+from profidb.channels.drawing.arrays import Numbers
 
 FAMILIES = 26_000
 FOLDERS = click.Path(exists=True, file_okay=False, path_type=Path)

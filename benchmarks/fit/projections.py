@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from profidb.vision import embedding, field
-from profidb.vision.arrays import Numbers
+from profidb.channels.drawing.arrays import Numbers
+from profidb.channels.drawing.vectors import embedding, polar_histogram
 
 # Chosen on the development benchmark; twice the size or the steps gained under a point.
 UPRIGHT_SIZE, TURNED_SIZE, MIXTURES = 96, 64, 48
@@ -44,26 +44,30 @@ class Pairs:
 class Upright(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.project = nn.Linear(field.LAYERS * field.RINGS * field.SPOKES + 3, UPRIGHT_SIZE)
+        self.project = nn.Linear(
+            polar_histogram.LAYERS * polar_histogram.RINGS * polar_histogram.SPOKES + 3, UPRIGHT_SIZE
+        )
         self.rng = np.random.default_rng(1)
 
     def forward(self, fields: Numbers, stretches: Numbers) -> Tensor:
         # Turning or mirroring both views of a pair gives another true pair.
-        spokes = np.arange(field.SPOKES)
+        spokes = np.arange(polar_histogram.SPOKES)
         if self.rng.random() < 0.5:
             fields, spokes, stretches = (
                 fields[:, _MIRRORED_LAYERS],
-                field.SPOKES // 2 - spokes,
+                polar_histogram.SPOKES // 2 - spokes,
                 stretches.conj(),
             )
-        turn = self.rng.choice([0, 0, 0, 0, 6, 12, 18, self.rng.integers(field.SPOKES)])
-        fields = fields.take((spokes - turn) % field.SPOKES, axis=3)
-        stretches = stretches * np.complex64(np.exp(4j * np.pi * turn / field.SPOKES))
+        turn = self.rng.choice([0, 0, 0, 0, 6, 12, 18, self.rng.integers(polar_histogram.SPOKES)])
+        fields = fields.take((spokes - turn) % polar_histogram.SPOKES, axis=3)
+        stretches = stretches * np.complex64(np.exp(4j * np.pi * turn / polar_histogram.SPOKES))
         return self.project(torch.from_numpy(embedding.upright_inputs(fields, stretches)))
 
     def arrays(self, mean: Numbers) -> dict[str, Numbers]:
         matrix = self.project.weight.numpy().T
-        centre = embedding.upright_inputs(mean.repeat(field.SPOKES, axis=3), np.zeros(1, np.complex64))[0]
+        centre = embedding.upright_inputs(
+            mean.repeat(polar_histogram.SPOKES, axis=3), np.zeros(1, np.complex64)
+        )[0]
         return {"upright": matrix, "upright_offset": self.project.bias.numpy() - centre @ matrix}
 
 
@@ -73,7 +77,7 @@ class Turned(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.mixtures = nn.Parameter(
-            0.1 * torch.randn(embedding.FREQUENCIES, field.LAYERS * field.RINGS, MIXTURES)
+            0.1 * torch.randn(embedding.FREQUENCIES, polar_histogram.LAYERS * polar_histogram.RINGS, MIXTURES)
         )
         invariants = (embedding.FREQUENCIES + 1) * MIXTURES + 1
         self.standardise = nn.BatchNorm1d(invariants, affine=False)
@@ -94,7 +98,8 @@ class Turned(nn.Module):
         matrix, mixtures = (self.project.weight.numpy() / np.sqrt(variance + 1e-5)).T, self.mixtures.numpy()
         return {
             "mixtures": mixtures,
-            "mixture_offset": -embedding.harmonics(mean.repeat(field.SPOKES, axis=3))[0, 0, 0] @ mixtures[0],
+            "mixture_offset": -embedding.harmonics(mean.repeat(polar_histogram.SPOKES, axis=3))[0, 0, 0]
+            @ mixtures[0],
             "turned": matrix,
             "turned_offset": self.project.bias.numpy() - centre @ matrix,
         }

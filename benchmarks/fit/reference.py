@@ -12,10 +12,10 @@ from benchmarks.fit.samples import Family, Lettering, as_page, on_white, word
 from benchmarks.fit.weights import VECTORS, measures_of
 from benchmarks.retrieval.filings import filing
 from benchmarks.retrieval.lettering import Letterer
+from profidb.channels.drawing.arrays import Numbers, Pixels
+from profidb.channels.drawing.objects.classes import primitive
 from profidb.description import GEOMETRIC_CLASSES
 from profidb.errors import NoShapesError
-from profidb.vision.arrays import Numbers, Pixels
-from profidb.vision.classes import primitive
 
 MARKS, PARTS = 2000, 4096
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from skimage.morphology import skeletonize
 
-from profidb.vision.arrays import Mask, Pixels
+from profidb.channels.drawing.arrays import Mask, Pixels
 
 
 def _disc(radius: float) -> Mask:

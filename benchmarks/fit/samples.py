@@ -13,13 +13,13 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from benchmarks.drawings import STYLE_WORDS, Drawing, Iconify
 from benchmarks.fit import restyle
+from profidb.channels.drawing.arrays import Numbers, Pixels
+from profidb.channels.drawing.parts.regions import Region
+from profidb.channels.drawing.segmentation.canvas import prepare
+from profidb.channels.drawing.segmentation.segment import segment
+from profidb.channels.drawing.vectors import edges, polar_histogram
 from profidb.errors import NoShapesError
 from profidb.picture import Page
-from profidb.vision import edges, field
-from profidb.vision.arrays import Numbers, Pixels
-from profidb.vision.canvas import prepare
-from profidb.vision.regions import Region
-from profidb.vision.segment import segment
 
 SIDE, MARGIN = 144, 28
 SETS_PER_SUBJECT = 4
@@ -133,7 +133,7 @@ def measure(numbered: tuple[int, Family]) -> tuple[Numbers, Numbers] | None:
         for pixels in views(family, np.random.default_rng(number)):
             canvas, scene = segment(prepare(as_page(pixels)))
             found = edges.find(canvas.pixels, scene.labels, canvas.faintest)
-            results.append(field.fields([Region("whole", scene.roots)], scene, found))
+            results.append(polar_histogram.fields([Region("whole", scene.roots)], scene, found))
     except NoShapesError:
         return None
     fields, stretches = zip(*results, strict=True)

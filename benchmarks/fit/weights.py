@@ -18,15 +18,16 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from profidb.channels.drawing.arrays import Numbers
+from profidb.channels.drawing.objects import features
+from profidb.channels.drawing.segmentation.canvas import prepare
+from profidb.channels.drawing.segmentation.segment import segment
+from profidb.channels.drawing.vectors import distinctiveness
+from profidb.channels.drawing.vectors.measures import Measures, measure
 from profidb.decoding import decode
 from profidb.picture import Page
-from profidb.vision import features, worth
-from profidb.vision.arrays import Numbers
-from profidb.vision.canvas import prepare
-from profidb.vision.measures import Measures, measure
-from profidb.vision.segment import segment
 
-DATA = Path(worth.__file__).parent / "data"
+DATA = Path(distinctiveness.__file__).parent / "data"
 FORMULA = Path(__file__).parents[2] / "schema" / "score.sql"
 
 Weights = dict[str, Tensor]
@@ -60,7 +61,11 @@ def _extract(job: tuple[Path, int]) -> dict[str, Numbers]:
     if turns:
         page = Page(np.ascontiguousarray(np.rot90(page.pixels[:, ::-1], turns)), page.box)
     measures = measures_of(page)
-    found = {"upright": measures.upright, "turned": measures.turned, "traits": worth.traits(measures)}
+    found = {
+        "upright": measures.upright,
+        "turned": measures.turned,
+        "traits": distinctiveness.traits(measures),
+    }
     for name in "spectrum", "pcv", "sizing":
         found[name] = np.array([getattr(each, name, np.zeros(VECTORS[name])) for each in measures.layouts])
     return found | {"has_layout": np.array([each is not None for each in measures.layouts])}
@@ -127,22 +132,23 @@ def evidence(
 ) -> list[Tensor]:
     """Each kind's log-odds for pairs of rows, given their squared distances."""
     traits = bench.rows["traits"]
-    subgraph = traits[:, worth.TRAITS.index("subgraph")]
+    subgraph = traits[:, distinctiveness.TRAITS.index("subgraph")]
     silent = {"upright": subgraph, "turned": subgraph, "layout": 1 - bench.rows["has_layout"]}
     used = {
-        kind: torch.tensor([t in USED_TRAITS[kind] and t not in without for t in worth.TRAITS])
+        kind: torch.tensor([t in USED_TRAITS[kind] and t not in without for t in distinctiveness.TRAITS])
         for kind in silent
     }
     bias = {
-        kind: traits @ (weights[kind] * used[kind]) + 2 * worth.ABSTAINS * silent[kind] for kind in silent
+        kind: traits @ (weights[kind] * used[kind]) + 2 * distinctiveness.ABSTAINS * silent[kind]
+        for kind in silent
     }
     if "parts" in without or "subgraphs" in without:
         dropped = (
             subgraph
             if "subgraphs" in without
-            else torch.maximum(subgraph, 1 - traits[:, worth.TRAITS.index("whole")])
+            else torch.maximum(subgraph, 1 - traits[:, distinctiveness.TRAITS.index("whole")])
         )
-        bias = {kind: each + 2 * worth.ABSTAINS * dropped for kind, each in bias.items()}
+        bias = {kind: each + 2 * distinctiveness.ABSTAINS * dropped for kind, each in bias.items()}
     c = {
         name: value * (name not in without)
         for name, value in zip(CONSTANTS, weights["log"].exp(), strict=True)
@@ -157,9 +163,9 @@ def evidence(
         "turned": -c["turned"] * turned,
         "layout": -c["layout"] * layout.log()
         - both * c["layout_support"] * (squared["turned"] - 1)
-        + 2 * worth.ABSTAINS * subgraph[ours] * subgraph[theirs],
+        + 2 * distinctiveness.ABSTAINS * subgraph[ours] * subgraph[theirs],
     }
-    whole = traits[:, worth.TRAITS.index("whole")] * (1 - subgraph)
+    whole = traits[:, distinctiveness.TRAITS.index("whole")] * (1 - subgraph)
     copy = _constant("copy") * (1 - squared["upright"] / _constant("copy_reach"))
     found = {kind: bias[kind][ours] + bias[kind][theirs] + kinds[kind] for kind in kinds}
     found["upright"] = found["upright"].maximum(
@@ -248,7 +254,10 @@ class Objective:
 
 def shipped() -> Weights:
     traits = json.loads((DATA / "weights.json").read_text())
-    found = {kind: torch.tensor([traits[kind].get(t, 0.0) for t in worth.TRAITS]) for kind in worth.KINDS}
+    found = {
+        kind: torch.tensor([traits[kind].get(t, 0.0) for t in distinctiveness.TRAITS])
+        for kind in distinctiveness.KINDS
+    }
     return found | {"log": torch.tensor([_constant(name) for name in CONSTANTS]).log()}
 
 
@@ -269,7 +278,7 @@ def fit(
         schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)
         for _ in range(steps):
             optimiser.zero_grad()
-            restraint = 4e-4 * sum(weights[kind][1:].square().sum() for kind in worth.KINDS)
+            restraint = 4e-4 * sum(weights[kind][1:].square().sum() for kind in distinctiveness.KINDS)
             (restraint + sum(objective.loss(weights) for objective in objectives)).backward()
             optimiser.step()
             schedule.step()
@@ -292,7 +301,7 @@ def hits(bench: Bench, scores: Tensor) -> dict[str, tuple[float, float]]:
 def named(weights: Weights) -> tuple[dict[str, dict[str, float]], dict[str, float]]:
     """The traits' weights, for weights.json, and the constants, for score.sql."""
     traits = {
-        kind: {trait: round(float(weights[kind][worth.TRAITS.index(trait)]), 2) for trait in used}
+        kind: {trait: round(float(weights[kind][distinctiveness.TRAITS.index(trait)]), 2) for trait in used}
         for kind, used in USED_TRAITS.items()
     }
     return traits, {

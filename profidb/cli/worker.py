@@ -25,8 +25,8 @@ def command(once: bool, poll: float, workers: int | None, as_json: bool, url: st
 
     Run any number, on any machines. SIGTERM or Ctrl-C stops one cleanly.
     """
-    from profidb.client.failures import translated
-    from profidb.ingest.worker import OUTCOMES, Worker
+    from profidb.database.failures import translated
+    from profidb.loading.worker import OUTCOMES, Worker
 
     with open_database(url, writes=True) as db, translated():
         worker = Worker(db.link(), workers=workers, poll=poll, warn=say)

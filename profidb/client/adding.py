@@ -8,12 +8,13 @@ from functools import partial
 
 from profidb.client.describing import labelled, naming, read_and_describe
 from profidb.client.images import checked_key, metadata_text
+from profidb.client.methods import Method
 from profidb.client.session import Session
-from profidb.client.steps import Bulk, Operation, compute, json_text, value
+from profidb.database.steps import Bulk, Operation, compute, json_text, value
 from profidb.decoding.sources import Source, to_bytes
 from profidb.description import Description, SuppliedObject
 from profidb.errors import DuplicateKeyError, InvalidArgumentError
-from profidb.ingest.reports import AddReport
+from profidb.loading.reports import AddReport
 from profidb.models import Metadata, Outcome, Path
 
 # NULL, with nothing stored, if the description was labelled with outdated lessons.
@@ -78,7 +79,7 @@ def add_many(
 
     A bad file is reported and the rest go on. Running it again resumes.
     """
-    from profidb.ingest import loader
+    from profidb.loading import loader
 
     load = partial(
         loader.add_many,
@@ -119,3 +120,9 @@ def _key_for(source: Source | None, key: str | None) -> str:
 
         return printable(os.path.basename(source))
     raise InvalidArgumentError("only a path has a default key: pass key=")
+
+
+class Methods:
+    add = Method(add)
+    add_many = Method(add_many)
+    enqueue = Method(enqueue)

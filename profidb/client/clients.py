@@ -1,44 +1,57 @@
-"""The two clients. Each method is an operation, whose signature and docstring it takes over."""
+"""The two clients."""
 
-from collections.abc import Callable, Coroutine, Sequence
-from functools import wraps
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, Self, TypeVar
 
-from profidb.client import adding, describing, explaining, searching, teaching, upkeep
-from profidb.client import images as stored
-from profidb.client import watch as watching
-from profidb.client.connections import AsyncConnections, AsyncFromUrl, Connections, FromUrl
-from profidb.client.runners import AsyncRunner, Runner
+from profidb.client import (
+    adding,
+    channels,
+    codes,
+    describing,
+    duplicates,
+    explaining,
+    exporting,
+    images,
+    importing,
+    maintenance,
+    matters,
+    reporting,
+    searching,
+    teaching,
+    watch,
+)
+from profidb.client.methods import Asynchronous, Blocking
 from profidb.client.session import Session
-from profidb.client.steps import Operation
-from profidb.ingest.link import Link
+from profidb.database.connections import AsyncConnections, AsyncFromUrl, Connections, FromUrl
+from profidb.database.link import Link
+from profidb.database.runners import AsyncRunner, Runner
+from profidb.database.steps import Operation
 from profidb.models import Match
 
-P = ParamSpec("P")
 T = TypeVar("T")
 
 
-def blocking(
-    operation: Callable[Concatenate[Session, P], Operation[T]],
-) -> Callable[Concatenate["Client", P], T]:
-    @wraps(operation)
-    def method(self: "Client", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return self.run(operation(self.session, *args, **kwargs))
+class _Methods(
+    adding.Methods,
+    channels.Methods,
+    codes.Methods,
+    describing.Methods,
+    duplicates.Methods,
+    explaining.Methods,
+    exporting.Methods,
+    images.Methods,
+    importing.Methods,
+    maintenance.Methods,
+    matters.Methods,
+    reporting.Methods,
+    searching.Methods,
+    teaching.Methods,
+    watch.Methods,
+):
+    """The methods of every topic."""
 
-    return method
 
-
-def awaitable(
-    operation: Callable[Concatenate[Session, P], Operation[T]],
-) -> Callable[Concatenate["AsyncClient", P], Coroutine[Any, Any, T]]:
-    @wraps(operation)
-    async def method(self: "AsyncClient", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return await self.run(operation(self.session, *args, **kwargs))
-
-    return method
-
-
-class Client:
+class Client(_Methods, Blocking):
     """A profidb database, as `profidb.connect` gives it. Threads may share it."""
 
     def __init__(self, connections: Connections) -> None:
@@ -47,40 +60,9 @@ class Client:
         self._connections = connections
         self._runner = Runner(connections)
 
-    add = blocking(adding.add)
-    add_many = blocking(adding.add_many)
-    enqueue = blocking(adding.enqueue)
-    search = blocking(searching.search)
-    describe = blocking(describing.describe)
-    source = blocking(describing.source)
-    get = blocking(stored.get)
-    original = blocking(stored.original)
-    images = blocking(stored.images)
-    count = blocking(stored.count)
-    fields = blocking(stored.fields)
-    update = blocking(stored.update)
-    update_many = blocking(stored.update_many)
-    remove = blocking(stored.remove)
-    classes = blocking(teaching.classes)
-    lessons = blocking(teaching.lessons)
-    teach = blocking(teaching.teach)
-    forget = blocking(teaching.forget)
-    status = blocking(upkeep.status)
-    backlog = blocking(upkeep.backlog)
-    recall = blocking(upkeep.recall)
-    reindex = blocking(upkeep.reindex)
-    export = blocking(upkeep.export)
-    explain = blocking(explaining.explain)
-    watch = blocking(watching.watch)
-    watches = blocking(watching.watches)
-    watched = blocking(watching.watched)
-    hits = blocking(watching.hits)
-    acknowledge = blocking(watching.acknowledge)
-    unwatch = blocking(watching.unwatch)
-
     def migrate(self) -> bool:
         """Install or upgrade the schema, and return whether it changed."""
-        return self._runner.run(upkeep.migrate())
+        return self._runner.run(maintenance.migrate())
 
     def compute_with(self, run: Callable[[Callable[[], Any]], Any]) -> None:
         """Hand extraction to `run`, which gets a picklable function and returns its result.
@@ -109,7 +91,7 @@ class Client:
         return f"<profidb.Client {self.name}>"
 
 
-class AsyncClient:
+class AsyncClient(_Methods, Asynchronous):
     """The same for asyncio, as `profidb.connect_async` gives it. Extraction runs in threads."""
 
     def __init__(self, connections: AsyncConnections) -> None:
@@ -118,40 +100,9 @@ class AsyncClient:
         self._connections = connections
         self._runner = AsyncRunner(connections)
 
-    add = awaitable(adding.add)
-    add_many = awaitable(adding.add_many)
-    enqueue = awaitable(adding.enqueue)
-    search = awaitable(searching.search)
-    describe = awaitable(describing.describe)
-    source = awaitable(describing.source)
-    get = awaitable(stored.get)
-    original = awaitable(stored.original)
-    images = awaitable(stored.images)
-    count = awaitable(stored.count)
-    fields = awaitable(stored.fields)
-    update = awaitable(stored.update)
-    update_many = awaitable(stored.update_many)
-    remove = awaitable(stored.remove)
-    classes = awaitable(teaching.classes)
-    lessons = awaitable(teaching.lessons)
-    teach = awaitable(teaching.teach)
-    forget = awaitable(teaching.forget)
-    status = awaitable(upkeep.status)
-    backlog = awaitable(upkeep.backlog)
-    recall = awaitable(upkeep.recall)
-    reindex = awaitable(upkeep.reindex)
-    export = awaitable(upkeep.export)
-    explain = awaitable(explaining.explain)
-    watch = awaitable(watching.watch)
-    watches = awaitable(watching.watches)
-    watched = awaitable(watching.watched)
-    hits = awaitable(watching.hits)
-    acknowledge = awaitable(watching.acknowledge)
-    unwatch = awaitable(watching.unwatch)
-
     async def migrate(self) -> bool:
         """Install or upgrade the schema, and return whether it changed."""
-        return await self._runner.run(upkeep.migrate())
+        return await self._runner.run(maintenance.migrate())
 
     async def run(self, operation: Operation[T]) -> T:
         return await self._runner.run(self.session.checked(operation))

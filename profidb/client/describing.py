@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from profidb.client.images import checked_key, original
+from profidb.client.methods import Method
 from profidb.client.session import Session
-from profidb.client.steps import Operation, compute, value
+from profidb.database.steps import Operation, compute, value
 from profidb.decoding.sources import Source, to_bytes
 from profidb.description import Box, Description, Lessons, SuppliedObject
 from profidb.errors import ImageError, InvalidArgumentError
@@ -60,7 +61,7 @@ def selected(description: Description, select: Sequence[int] | None) -> Operatio
 
 
 def _select(description: Description, numbers: list[int]) -> Description:
-    from profidb.vision.describe import select
+    from profidb.channels.drawing.describe import select
 
     return select(description, numbers)
 
@@ -117,6 +118,11 @@ def labelled(description: Description, lessons: Lessons) -> Operation[Descriptio
 
 
 def _relabel(description: Description, lessons: Lessons) -> Description:
-    from profidb.vision.classes import relabel
+    from profidb.channels.drawing.objects.classes import relabel
 
     return relabel(description, lessons)
+
+
+class Methods:
+    describe = Method(describe)
+    source = Method(source)

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from profidb.client.describing import labelled, read_and_describe
 from profidb.client.images import checked_key
+from profidb.client.methods import Method
 from profidb.client.session import Session
-from profidb.client.steps import Operation, compute, json_text, rows
+from profidb.database.steps import Operation, compute, json_text, rows
 from profidb.decoding.sources import Source
 from profidb.description import Box, Description
 from profidb.errors import InvalidArgumentError, UnknownKeyError
@@ -107,3 +108,7 @@ def _named(name: str, prefer_file: bool) -> Operation[Mark | Path]:
 
 def _holds(path: Path, content: bytes) -> bool:
     return path.stat().st_size == len(content) and path.read_bytes() == content
+
+
+class Methods:
+    explain = Method(explain)

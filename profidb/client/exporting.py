@@ -1,13 +1,17 @@
 """Write a collection out as files."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from tqdm import tqdm
 
+from profidb.client.methods import Method
+from profidb.client.session import Session
+from profidb.database.link import Database, Row
+from profidb.database.steps import Bulk, Operation
 from profidb.errors import PermissionDeniedError
 from profidb.files import Export
 from profidb.ingest.extraction import supplied_objects
-from profidb.ingest.link import Database, Row
 from profidb.models import Path
 
 BATCH_IMAGES = 500
@@ -32,7 +36,7 @@ _BATCH = """
 """
 
 
-def export(database: Database, folder: Path, visible: bool, progress: bool) -> int:
+def _export(database: Database, folder: Path, visible: bool, progress: bool) -> int:
     if not visible and database.value("SELECT row_security_active('profidb.images')"):
         raise PermissionDeniedError(
             "row-level security may hide images from this role, so the copy could be partial; "
@@ -64,3 +68,17 @@ def _images(database: Database) -> Iterator[Row]:
     while batch := database.rows(_BATCH, [last, BATCH_IMAGES, BATCH_BYTES]):
         yield from batch
         last = batch[-1][0]
+
+
+def export(
+    session: Session, folder: Path, *, visible: bool = False, progress: bool = False
+) -> Operation[int]:
+    """Write the originals and a manifest that `add_many` reads back. Returns the number of images.
+
+    A role that row-level security limits must ask for its `visible` images.
+    """
+    return (yield Bulk(partial(_export, folder=folder, visible=visible, progress=progress)))
+
+
+class Methods:
+    export = Method(export)

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
+from profidb.client.methods import Method
 from profidb.client.session import Session
-from profidb.client.steps import Operation, json_text, rows, value
+from profidb.database.steps import Operation, json_text, rows, value
 from profidb.errors import InvalidArgumentError, UnknownKeyError
 from profidb.models import Filter, Image, Metadata
 
@@ -150,3 +151,14 @@ def remove(session: Session, *keys: str) -> Operation[list[str]]:
     """Remove images, also from the queue, and return the keys of those that were there."""
     found = yield from rows("SELECT * FROM profidb.remove(%s::text[])", [[checked_key(key) for key in keys]])
     return [key for (key,) in found]
+
+
+class Methods:
+    get = Method(get)
+    original = Method(original)
+    images = Method(images)
+    count = Method(count)
+    fields = Method(fields)
+    update = Method(update)
+    update_many = Method(update_many)
+    remove = Method(remove)

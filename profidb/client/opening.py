@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from psycopg import AsyncConnection, Connection
 
-from profidb.client import connections
 from profidb.client.clients import AsyncClient, Client
-from profidb.client.failures import translated
+from profidb.database import connections
 from profidb.database.embedded import Server
+from profidb.database.failures import translated
 from profidb.errors import ConnectionFailedError, InvalidArgumentError
 from profidb.models import Path
 

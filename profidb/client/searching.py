@@ -8,8 +8,9 @@ from typing import Any
 
 from profidb.client.describing import describe_query, labelled, selected
 from profidb.client.images import checked_key
+from profidb.client.methods import Method
 from profidb.client.session import Session
-from profidb.client.steps import Operation, json_text, rows
+from profidb.database.steps import Operation, json_text, rows
 from profidb.decoding.sources import Source
 from profidb.description import Box, Description, SuppliedObject
 from profidb.errors import InvalidArgumentError
@@ -117,3 +118,7 @@ def _options(k: int, mode: Mode, threshold: int | None, filter: Filter | None, e
         "filter": json_text(filter),
         "exact": bool(exact),
     }
+
+
+class Methods:
+    search = Method(search)

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
-from profidb.client.steps import Operation, rows
 from profidb.database.revision import REVISION_QUERY, check_revision
+from profidb.database.steps import Operation, rows
 from profidb.description import Lessons
 from profidb.models import Match
 

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from profidb.client.describing import read_and_describe
+from profidb.client.methods import Method
 from profidb.client.session import Session
-from profidb.client.steps import Operation, Row, compute, json_text, rows, transaction, value
+from profidb.database.steps import Operation, Row, compute, json_text, rows, transaction, value
 from profidb.decoding.sources import Source
 from profidb.description import EXTRACTOR_VERSION, Description, Lessons
 from profidb.errors import InvalidArgumentError
@@ -56,7 +57,7 @@ def forget(session: Session, name: str) -> Operation[int]:
 
 
 def _checked(name: str) -> str:
-    from profidb.vision.supplied import LONGEST_CLASS
+    from profidb.channels.drawing.objects.supplied import LONGEST_CLASS
 
     if not (isinstance(name, str) and name.isprintable() and 0 < len(name.strip()) <= LONGEST_CLASS):
         raise InvalidArgumentError(f"a class needs a name of 1 to {LONGEST_CLASS} printable characters")
@@ -64,7 +65,7 @@ def _checked(name: str) -> str:
 
 
 def _outlines(examples: Iterable[Any]) -> list[list[float]]:
-    from profidb.vision.lessons import example_of
+    from profidb.channels.drawing.objects.taught_classes import example_of
 
     outlines = []
     for example in examples:
@@ -122,7 +123,7 @@ def _relabel_watches(taught: Lessons) -> Operation[None]:
 
 def _changed(described: list[Row], taught: Lessons) -> list[tuple[int, Description]]:
     """Of (id, description) pairs, the new descriptions of those in which some object changes class."""
-    from profidb.vision.classes import relabel
+    from profidb.channels.drawing.objects.classes import relabel
 
     changed = []
     for identity, description in described:
@@ -134,3 +135,10 @@ def _changed(described: list[Row], taught: Lessons) -> list[tuple[int, Descripti
 
 def _classes_of(description: Description) -> list[str]:
     return [item["class"] for item in description["objects"]]
+
+
+class Methods:
+    classes = Method(classes)
+    lessons = Method(lessons)
+    teach = Method(teach)
+    forget = Method(forget)

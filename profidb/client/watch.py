@@ -9,8 +9,9 @@ from typing import Any
 
 from profidb.client.describing import labelled, pixels_of, read_and_describe
 from profidb.client.images import checked_key
+from profidb.client.methods import Method
 from profidb.client.session import Session
-from profidb.client.steps import Operation, compute, json_text, rows, value
+from profidb.database.steps import Operation, compute, json_text, rows, value
 from profidb.decoding.sources import Source
 from profidb.description import Box, Description, SuppliedObject
 from profidb.errors import InvalidArgumentError
@@ -151,3 +152,12 @@ def acknowledge(
 def unwatch(session: Session, name: str) -> Operation[bool]:
     """End a watch, and return whether there was one."""
     return (yield from value("SELECT profidb.unwatch(%s)", [checked_key(name)]))
+
+
+class Methods:
+    watch = Method(watch)
+    watches = Method(watches)
+    watched = Method(watched)
+    hits = Method(hits)
+    acknowledge = Method(acknowledge)
+    unwatch = Method(unwatch)

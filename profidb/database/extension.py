@@ -31,7 +31,9 @@ $extension$;
 
 def extension_files() -> dict[str, str]:
     checks, steps = upgrade_scripts()
-    script = _WRAPPER.format(revision_table=REVISION_TABLE, checks=checks, steps=steps + read("install/release.sql"))
+    script = _WRAPPER.format(
+        revision_table=REVISION_TABLE, checks=checks, steps=steps + read("install/release.sql")
+    )
     return {
         "profidb.control": f"{read('profidb.control')}default_version = '{REVISION}'\n",
         f"profidb--{REVISION}.sql": script,

@@ -15,7 +15,9 @@ WHITE = (255, 255, 255)
 # In order of preference. A mark's edge would need white, black, grey and blue to reach the last.
 _OTHER_PAPERS = ((0, 0, 0), (128, 128, 128), (64, 96, 192), (64, 160, 96))
 
-_VISIBLE = 24  # levels of some channel by which ink must differ from white; a little over what vision sees
+_VISIBLE = (
+    24  # levels of some channel by which ink must differ from white; a little over what segmentation sees
+)
 _CLEAR = 72  # the same for other papers, where there is a choice
 _FAINT = 24  # alpha of a hairline after reduction
 _FRINGE = np.ones((5, 5), np.uint8)  # pale pixels within two of visible ink belong to its edge

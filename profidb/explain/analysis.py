@@ -7,13 +7,13 @@ import numpy as np
 import shapely
 from PIL import Image
 
+from profidb.channels.drawing.vectors.layout import soft_graph
 from profidb.description import Description, Part
 from profidb.explain import outlines
 from profidb.explain.correspondence import COLOURS, colour
 from profidb.explain.drawing import ACCENT, GREY, INK, PAPER
 from profidb.explain.outlines import Regions
 from profidb.explain.panel import Panel, Sheet
-from profidb.vision.layout import soft_graph
 
 SIDE, GAP, CAPTION, LINE = 360, 28, 64, 24
 COLUMNS = 6  # of parts, and of the legend

@@ -1,1 +1,1 @@
-"""Files to descriptions to rows: the extraction pool, the loader, the queue's worker and reindexing."""
+"""Running extraction: in this process, in child processes or on a Dask cluster. Knows no database."""

@@ -96,7 +96,7 @@ def serve(descriptor: int) -> None:
     """The child's main loop."""
     _follow_parent()
     _limit_memory()
-    for module in ("profidb.decoding", "profidb.vision.describe"):
+    for module in ("profidb.decoding", "profidb.channels.drawing.describe"):
         importlib.import_module(module)  # a broken installation must not be blamed on an image
     # Decoders write warnings that name no file.
     os.dup2(sys.stdout.fileno(), sys.stderr.fileno())

@@ -21,9 +21,9 @@ class Job:
 def extract(job: Job) -> Description:
     """Describe an image in this process."""
     # Imported here, so that a process that only hands out jobs loads no numerical library.
+    from profidb.channels.drawing.describe import describe, describe_objects
     from profidb.decoding import decode
     from profidb.ingest.threads import one_thread
-    from profidb.vision.describe import describe, describe_objects
 
     with one_thread():
         if job.objects is not None and not job.content:

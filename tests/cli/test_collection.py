@@ -104,7 +104,7 @@ def test_an_interrupted_add_says_that_it_resumes(run, monkeypatch):
     def interrupt(*_, **__):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("profidb.ingest.loader.add_many", interrupt)
+    monkeypatch.setattr("profidb.loading.loader.add_many", interrupt)
     assert "again to resume" in run("add", ".", code=1).stderr
 
 

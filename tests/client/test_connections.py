@@ -11,7 +11,7 @@ from psycopg.types.json import set_json_loads
 from psycopg_pool import AsyncConnectionPool, ConnectionPool
 
 import profidb
-from profidb.client.connections import database_name
+from profidb.database.connections import database_name
 from tests import marks
 
 SETTINGS = "SELECT name, setting FROM pg_settings WHERE source <> 'default' ORDER BY name"

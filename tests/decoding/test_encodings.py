@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from profidb.channels.drawing.describe import describe
 from profidb.decoding import decode, preview
-from profidb.vision.describe import describe
 from tests.decoding.saved import ENCODINGS, Mark
 from tests.marks import encode
 

@@ -3,9 +3,9 @@ import pytest
 import tifffile
 from PIL import Image, ImageDraw
 
+from profidb.channels.drawing.describe import describe
 from profidb.decoding import decode, preview
 from profidb.errors import InvalidArgumentError, NoShapesError
-from profidb.vision.describe import describe
 from tests.decoding.saved import SIDE, WHITE, Mark, frames
 from tests.marks import encode
 

@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 from skimage.feature import match_descriptors
 
+from profidb.channels.drawing.describe import describe_objects
 from profidb.evaluation import corpus as corpus_module
 from profidb.evaluation import methods
 from profidb.evaluation.baselines import relations, sift, spectra
@@ -17,7 +18,6 @@ from profidb.evaluation.methods import METHODS
 from profidb.evaluation.names import METHOD_NAMES
 from profidb.files import Item
 from profidb.models import MODES
-from profidb.vision.describe import describe_objects
 from tests import marks
 
 

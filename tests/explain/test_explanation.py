@@ -4,13 +4,13 @@ import pickle
 import numpy as np
 from PIL import ImageColor
 
+from profidb.channels.drawing.describe import describe, describe_objects
 from profidb.decoding import decode
 from profidb.explain.analysis import draw_analysis
 from profidb.explain.drawing import thumbnail
 from profidb.explain.explanation import explain
 from profidb.explain.mark import Mark
 from profidb.explain.pictures import panels
-from profidb.vision.describe import describe, describe_objects
 from tests import marks
 
 WHOLE = {"part": 0, "kind": "whole", "box": [0, 0, 1, 1], "size": [1, 1]}

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from shapely import box
 
+from profidb.channels.drawing.describe import describe
 from profidb.decoding import decode
 from profidb.explain.outlines import regions_of
 from profidb.explain.relations import RELATIONS, relations
-from profidb.vision.describe import describe
 from tests import marks
 
 SQUARE = (0, 0, 100, 100)

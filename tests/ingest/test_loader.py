@@ -12,7 +12,7 @@ import profidb
 from profidb.cli import cli
 from profidb.errors import VersionMismatchError
 from profidb.files import Item
-from profidb.ingest import loader
+from profidb.loading import loader
 from tests import marks
 from tests.ingest.support import blocked, counts, reasons, until, whole_keys
 from tests.operations.support import column, restrict
@@ -236,7 +236,7 @@ def test_async_loads_leave_the_loop_free_and_can_be_cancelled(database_url, sql,
 def test_a_load_killed_in_the_middle_of_a_batch_resumes(database_url, db, sql, traps, start, tmp_path):
     keys = [f"in/{path.name}" for path in marks.write_marks(tmp_path / "in", 200, size=64)]
     indexes = column(sql, HNSW)
-    small_batches = "import profidb.cli, profidb.ingest.loader as l; l.BATCH_IMAGES = 80; profidb.cli.main()"
+    small_batches = "import profidb.cli, profidb.loading.loader as l; l.BATCH_IMAGES = 80; profidb.cli.main()"
     sql.execute(
         """
         CREATE FUNCTION pause() RETURNS trigger LANGUAGE plpgsql

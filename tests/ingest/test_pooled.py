@@ -1,7 +1,7 @@
 """Behind PgBouncer in transaction mode, where each transaction may get another session."""
 
 import profidb
-from profidb.ingest import loader
+from profidb.loading import loader
 from tests import marks
 from tests.ingest.support import until, whole_keys
 from tests.ingest.test_worker import enqueue, working

@@ -8,7 +8,7 @@ import profidb
 from profidb.cli import cli
 from profidb.description import EXTRACTOR_VERSION
 from profidb.errors import VersionMismatchError
-from profidb.ingest import reindex
+from profidb.loading import reindex
 from tests import marks
 from tests.ingest.support import until, whole_keys
 from tests.operations.support import column

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from click.testing import CliRunner
 
 from profidb.cli import cli
-from profidb.ingest.worker import Worker
+from profidb.loading.worker import Worker
 from tests import marks
 from tests.ingest.support import is_gone, until, whole_keys
 from tests.operations.support import column, run

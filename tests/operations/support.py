@@ -7,9 +7,9 @@ from functools import cache
 
 import psycopg
 
+from profidb.channels.drawing.describe import describe, describe_objects
 from profidb.database.programs import program
 from profidb.decoding import decode
-from profidb.vision.describe import describe, describe_objects
 from tests import marks
 
 

@@ -6,8 +6,8 @@ import json
 
 import numpy as np
 
+from profidb.channels.drawing.describe import describe
 from profidb.decoding import decode
-from profidb.vision.describe import describe
 from tests import marks
 
 BIASES = ("upright_bias", "turned_bias", "layout_bias")

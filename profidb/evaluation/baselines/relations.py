@@ -9,11 +9,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from profidb.channels.drawing.arrays import Numbers
 from profidb.description import Description
 from profidb.evaluation.corpus import Corpus, Scorer
 from profidb.explain.outlines import regions_of
 from profidb.explain.relations import relations
-from profidb.vision.arrays import Numbers
 
 APART, TOUCH, FRONT, BEHIND = range(4)
 SLANT = np.sin(np.pi / 8)  # eight compass sectors: a diagonal neighbour is, say, both left and up

@@ -4,11 +4,11 @@ import numpy as np
 from PIL import Image, ImageOps
 from skimage.feature import SIFT
 
+from profidb.channels.drawing.arrays import Numbers
 from profidb.decoding import preview
 from profidb.errors import InvalidArgumentError
 from profidb.evaluation.corpus import Corpus, Scorer
 from profidb.files import Item
-from profidb.vision.arrays import Numbers
 
 SIDE = 256
 RATIO = 0.8  # Lowe's test: the nearest descriptor must be this much nearer than the next

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from profidb.channels.drawing.arrays import Numbers, Points, area_and_centroid
+from profidb.channels.drawing.vectors.layout import intersection_measure
 from profidb.description import Description
 from profidb.evaluation.corpus import Corpus, Scorer
-from profidb.vision.arrays import Numbers, Points, area_and_centroid
-from profidb.vision.layout import intersection_measure
 
 NEIGHBOURS = 6
 HOPS = 2  # a subgraph is all within one hop of an object, or within two

@@ -7,6 +7,7 @@ from fastapi import APIRouter, File, Response, UploadFile
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 
+from profidb.channels.drawing.objects.classes import primitive
 from profidb.description import GEOMETRIC_CLASSES
 from profidb.errors import ImageError, UnknownKeyError
 from profidb.explain.mark import Mark
@@ -14,7 +15,6 @@ from profidb.models import Match, Mode
 from profidb.report.html import html_report
 from profidb.report.results import Results
 from profidb.report.table import csv_report
-from profidb.vision.classes import primitive
 from profidb.web.failures import status_of
 from profidb.web.forms import ExplainForm, FormRoute, QueryForm, ReportForm, SearchForm, content_of
 from profidb.web.services import Services, Uses

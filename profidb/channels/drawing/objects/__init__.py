@@ -1,0 +1,1 @@
+"""From shapes to objects: their features and classes."""

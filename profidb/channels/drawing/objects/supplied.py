@@ -1,0 +1,112 @@
+"""Objects that users supply in place of pixels: check them, and draw them so that they have a shape too."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import cv2
+import numpy as np
+
+from profidb.channels.drawing.arrays import Mask, Points, area_and_centroid, filled
+from profidb.channels.drawing.objects import classes, features
+from profidb.channels.drawing.segmentation.canvas import FAINTEST_INK, MARGIN, Canvas, working_scale
+from profidb.channels.drawing.segmentation.shapes import MOST_SHAPES, Scene, Shape, nest, pixel_area
+from profidb.description import Object, SuppliedObject
+from profidb.errors import InvalidArgumentError
+
+MOST_OBJECTS = 2000
+MOST_CORNERS = 10_000
+LONGEST_CLASS = 200
+LARGEST_COORDINATE = 1e7
+
+
+def checked(objects: Sequence[SuppliedObject]) -> list[Object]:
+    """Supplied objects, measured like segmented ones and left in their order."""
+    if not isinstance(objects, list | tuple) or not objects:
+        raise InvalidArgumentError("objects must be a list of at least one object")
+    if len(objects) > MOST_OBJECTS:
+        raise InvalidArgumentError(f"{len(objects)} objects; the limit is {MOST_OBJECTS}")
+    found = []
+    for number, given in enumerate(objects):
+        try:
+            found.append(_measured(given))
+        except (TypeError, ValueError) as error:
+            raise InvalidArgumentError(f"object {number}: {error}") from None
+    return found
+
+
+def _measured(given: Mapping[str, Any]) -> Object:
+    if not isinstance(given, Mapping):
+        raise ValueError('expected {"class": ..., "box": ...} or {"class": ..., "outline": ...}')
+    name, colour = given.get("class"), given.get("colour") or "#000000"
+    if not isinstance(name, str) or not 0 < len(name.strip()) <= LONGEST_CLASS or not name.isprintable():
+        raise ValueError(f'"class" must be a name of 1 to {LONGEST_CLASS} printable characters')
+    if not re.fullmatch("#[0-9a-fA-F]{6}", str(colour)):
+        raise ValueError('"colour" must look like "#1a2b3c"')
+    outline = _outline(given, name)
+    # Measured at one size, since the user's units may be anything.
+    corner, unit = outline.min(axis=0), np.ptp(outline, axis=0).max() / 200
+    scaled = ((outline - corner) / (unit or 1)).astype(np.float32)
+    area, centre = area_and_centroid(scaled)
+    if area < 1e-3:
+        raise ValueError("its outline encloses no area")
+    measured = features.of_outlines([scaled])[0]
+    lightness = sum(bytes.fromhex(colour[1:])) / 765
+    return {
+        "class": name.strip(),
+        "geometry": classes.geometry(scaled, measured),
+        "outline": outline.round(5).tolist(),
+        "centroid": (corner + unit * np.array([centre.real, centre.imag])).round(5).tolist(),
+        "area": float(area * unit**2),
+        "colour": colour.lower(),
+        "hole": False,
+        "features": np.array([*measured, 1, lightness, 0]).round(3).tolist(),
+    }
+
+
+def _outline(given: Mapping[str, Any], name: str) -> Points:
+    if given.get("outline") is not None:
+        outline = np.array(given["outline"], float)
+        if outline.ndim != 2 or outline.shape[1] != 2 or not 3 <= len(outline) <= MOST_CORNERS:
+            raise ValueError(f'"outline" must be 3 to {MOST_CORNERS} corners, each [x, y]')
+    elif given.get("box") is not None:
+        box = np.array(given["box"], float)
+        if box.shape != (4,) or not (box[2:] > box[:2]).all():
+            raise ValueError('"box" must be [left, top, right, bottom], with right > left and bottom > top')
+        outline = box[:2] + classes.primitive(name) * (box[2:] - box[:2])
+    else:
+        raise ValueError('it needs a "box" or an "outline"')
+    if not (np.abs(outline) < LARGEST_COORDINATE).all():
+        raise ValueError(f"coordinates must be numbers below {LARGEST_COORDINATE:,.0f}")
+    return outline
+
+
+def draw(objects: list[Object]) -> tuple[Canvas, Scene, dict[Shape, int]]:
+    """The objects on a canvas, their scene, and the object that each shape stands for."""
+    outlines = [np.array(found["outline"]) for found in objects]
+    corners = np.concatenate(outlines)
+    corner, extent = corners.min(axis=0), np.ptp(corners, axis=0)
+    scale = working_scale(*extent)
+    size = tuple(int(side * scale) + 2 * MARGIN + 2 for side in extent[::-1])
+
+    numbers: dict[Shape, int] = {}
+    masks: dict[Shape, Mask] = {}
+    for number in sorted(range(len(objects)), key=lambda number: -objects[number]["area"])[:MOST_SHAPES]:
+        outline = ((outlines[number] - corner) * scale + MARGIN).round().astype(np.int32)
+        shape = Shape(outline, pixel_area(outline), hole=objects[number]["hole"], given=True)
+        mask = filled(outline, size)
+        for other in numbers:
+            if 0.02 * shape.area < cv2.countNonZero(cv2.bitwise_and(mask, masks[other])) < 0.9 * shape.area:
+                shape.crossing = other.crossing = True
+        numbers[shape], masks[shape] = number, mask
+    scene = nest(list(numbers), size)
+
+    shades = np.full(256, 255, np.uint8)
+    for shape in scene.shapes:  # each against what it lies on, whatever their colours
+        on_paper = shape.parent is None or shades[shape.parent.label] > 127
+        shades[shape.label] = (90 * (shape.label % 2) if shape.crossing else 0) if on_paper else 255
+    step = np.full(2, 1 / scale)
+    canvas = Canvas(
+        cv2.LUT(scene.labels, shades), np.array([255.0]), FAINTEST_INK, corner - (MARGIN + 0.5) * step, step
+    )
+    return canvas, scene, {shape: numbers[shape] for shape in scene.shapes}

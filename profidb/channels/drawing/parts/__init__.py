@@ -1,0 +1,1 @@
+"""From shapes to parts: the groups that are searched on their own."""

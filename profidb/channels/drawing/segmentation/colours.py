@@ -1,0 +1,80 @@
+"""Split a piece of ink into its patches of colour, keeping shaded areas whole."""
+
+import cv2
+import numpy as np
+
+from profidb.channels.drawing.arrays import Mask, Pixels, filled, grown, shrunk, strongest
+from profidb.channels.drawing.segmentation.background import SAME_COLOUR
+from profidb.channels.drawing.segmentation.canvas import contrast, ink
+from profidb.channels.drawing.segmentation.shapes import SMALLEST_SHAPE, Shape, body_of, trace
+
+COLOUR_EDGE = 26  # change over three pixels that ends a patch; shading changes far less
+SMALLEST_PATCH = 40  # canvas pixels
+MOST_COLOURS = 5
+
+
+def flat_ink(pixels: Pixels, mask: Mask) -> Mask | None:
+    """Ink away from any edge, or None if no ink meets ink of another colour."""
+    change = strongest(cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)))
+    flat = mask & (change <= COLOUR_EDGE).view(np.uint8)
+    return flat if _mixed(mask, flat) else None
+
+
+def patches(piece: Shape, holes: list[Shape], pixels: Pixels, mask: Mask, flat: Mask) -> list[Shape]:
+    """Peel off one colour at a time, the largest first. Nothing if the piece has one colour."""
+    if piece.area < 8 * SMALLEST_PATCH:
+        return []
+    left, top, right, bottom = piece.box
+    corner = left - 3, top - 3
+    window = np.s_[top - 3 : bottom + 3, left - 3 : right + 3]
+    pixels, mask, flat = pixels[window], mask[window], flat[window]
+    rest = body_of(piece, holes, mask.shape, corner)
+    if not _mixed(rest, flat):
+        return []
+
+    shapes: list[Shape] = []
+    covered = np.zeros_like(rest)
+    for _ in range(MOST_COLOURS):
+        layer = _largest_colour(pixels, rest, flat)
+        if layer is None:
+            break
+        for patch, gaps in trace(layer, 2 * SMALLEST_SHAPE, corner):
+            cv2.drawContours(covered, [patch.outline - corner], 0, 1, cv2.FILLED)
+            for gap in gaps:
+                gap.inlay = True
+                gap.hole = cv2.mean(mask, filled(gap.outline - corner, mask.shape))[0] < 0.5
+            shapes += [patch, *gaps]
+        rest &= ~layer
+        if not _mixed(rest, flat):
+            break
+    if not shapes:
+        return []
+    leftovers = cv2.morphologyEx(
+        cv2.subtract(rest, grown(covered, 1)), cv2.MORPH_OPEN, np.ones((2, 2), np.uint8)
+    )
+    return shapes + [
+        s for patch, gaps in trace(leftovers, 2 * SMALLEST_SHAPE, corner) for s in (patch, *gaps)
+    ]
+
+
+def _mixed(mask: Mask, flat: Mask) -> bool:
+    return cv2.countNonZero(cv2.subtract(shrunk(mask, 3), flat)) >= SMALLEST_PATCH
+
+
+def _largest_colour(pixels: Pixels, rest: Mask, flat: Mask) -> Mask | None:
+    """The largest flat area, however shaded, with all else of its colour."""
+    cores = trace(rest & flat, SMALLEST_PATCH)
+    if not cores:
+        return None
+    cores.sort(key=lambda found: sum(hole.area for hole in found[1]) - found[0].area)
+    bodies = [body_of(core, holes, rest.shape) for core, holes in cores[:8]]
+    colour = np.array(cv2.mean(pixels, bodies[0])[: pixels.size // rest.size])
+    layer: Mask = rest & ~ink(contrast(pixels, colour), SAME_COLOUR)
+    # A flat area has no edge within it, so it goes wholly one way or the other.
+    for index, body in enumerate(bodies):
+        share = cv2.countNonZero(cv2.bitwise_and(body, layer)) / cv2.countNonZero(body)
+        if (index == 0 or share > 0.5) and share < 0.97:
+            layer |= grown(body, 1) & rest
+        elif 0.03 < share <= 0.5:
+            layer &= ~grown(body, 1)
+    return layer

@@ -1,0 +1,1 @@
+"""From parts to the vectors that are indexed: shape, layout and distinctiveness."""

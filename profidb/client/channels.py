@@ -1,0 +1,5 @@
+"""The channels that a database extracts and ranks by."""
+
+
+class Methods:
+    pass

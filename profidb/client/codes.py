@@ -1,0 +1,5 @@
+"""Suggesting Vienna codes for a mark."""
+
+
+class Methods:
+    pass

@@ -1,0 +1,5 @@
+"""Groups of stored marks that are the same picture."""
+
+
+class Methods:
+    pass

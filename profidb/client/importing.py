@@ -1,0 +1,5 @@
+"""Importing the records of a trademark office."""
+
+
+class Methods:
+    pass

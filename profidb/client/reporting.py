@@ -1,0 +1,5 @@
+"""Reports of searches and matters."""
+
+
+class Methods:
+    pass

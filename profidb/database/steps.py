@@ -1,0 +1,83 @@
+"""The steps that operations are made of.
+
+An operation is a generator. It does no I/O itself: it yields steps, and a runner, blocking or
+asynchronous, sends back each one's result or throws in its error. So the logic exists once.
+
+    def count(session: Session) -> Operation[int]:
+        return (yield from value("SELECT count(*) FROM profidb.images"))
+"""
+
+from collections.abc import Callable, Generator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, ParamSpec, TypeAlias, TypeVar
+
+import orjson
+
+from profidb.errors import InvalidArgumentError
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Row = tuple[Any, ...]
+Parameters = Sequence[Any] | Mapping[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """One statement, which takes effect whole or not at all."""
+
+    sql: str
+    parameters: Parameters
+
+
+@dataclass(frozen=True, slots=True)
+class Compute:
+    """Work that blocks, such as extraction or reading a file. It holds no connection."""
+
+    function: Callable[[], Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Transaction:
+    """An operation whose statements take effect together."""
+
+    operation: "Operation[Any]"
+
+
+@dataclass(frozen=True, slots=True)
+class Bulk:
+    """Blocking work that talks to the database itself, through the `profidb.database.link.Link` it is given."""
+
+    function: Callable[[Any], Any]
+
+
+Step: TypeAlias = Query | Compute | Transaction | Bulk
+Operation: TypeAlias = Generator[Step, Any, T]
+
+
+def rows(sql: str, parameters: Parameters = ()) -> Operation[list[Row]]:
+    return (yield Query(sql, parameters))
+
+
+def value(sql: str, parameters: Parameters = ()) -> Operation[Any]:
+    """The first column of the first row, or None."""
+    found = yield Query(sql, parameters)
+    return found[0][0] if found else None
+
+
+def compute(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> Operation[T]:
+    return (yield Compute(partial(function, *args, **kwargs)))
+
+
+def transaction(operation: Operation[T]) -> Operation[T]:
+    return (yield Transaction(operation))
+
+
+def json_text(document: Any) -> str | None:
+    """A parameter for `%s::jsonb`. None stays NULL."""
+    if document is None:
+        return None
+    try:
+        return orjson.dumps(document, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+    except TypeError as error:
+        raise InvalidArgumentError(f"cannot be stored as JSON: {error}") from None

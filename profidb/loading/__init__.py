@@ -1,0 +1,1 @@
+"""From descriptions to rows: the bulk loader, the queue's worker and reindexing."""

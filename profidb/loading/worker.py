@@ -1,0 +1,184 @@
+"""Describe and store what applications put in the queue."""
+
+import queue
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from dataclasses import dataclass
+
+import psycopg
+
+from profidb.database.link import Link
+from profidb.description import EXTRACTOR_VERSION
+from profidb.errors import PermissionDeniedError, ProfidbError
+from profidb.ingest.extraction import Job
+from profidb.ingest.pool import BYTES_AHEAD, Pool, outcome_of
+from profidb.loading.writing import Classes, Refusal, Taught, finish_load, write_apart
+
+OUTCOMES = ("added", "updated", "unchanged", "queries", "failed")
+
+JOBS_PER_PROCESS = 32  # enough to keep it busy during a write
+GATHER_SECONDS = 0.1  # how long finished images wait for slower ones to be written with
+STOP_SECONDS = 2.0  # how long running images may delay a clean stop
+UPKEEP_SECONDS = 60.0
+LISTEN_SECONDS = 1.0  # how soon the listener notices a stop, or tries to connect again
+LONGEST_PAUSE = 10.0  # between attempts to reconnect
+DRAIN_ATTEMPTS = 8  # failed in a row before a draining worker gives up
+
+
+@dataclass(frozen=True)
+class _Claim:
+    id: int
+    key: str | None  # None for a query image
+    size: int
+    taught: Taught
+    future: Future[bytes]
+
+
+class Worker:
+    """One of any number. It looks at the queue when notified, and every `poll` seconds in any case."""
+
+    def __init__(self, link: Link, *, workers: int | None, poll: float, warn: Callable[[str], None]) -> None:
+        link.rows("SELECT profidb._check_version(%s)", [EXTRACTOR_VERSION])
+        if not link.value("SELECT has_function_privilege('profidb._claim'::regproc, 'EXECUTE')"):
+            raise PermissionDeniedError(
+                "this role is no worker: the owner makes it one with profidb.grant_worker"
+            )
+        self.counts: Counter[str] = Counter()  # of OUTCOMES
+        self._link = link
+        self._poll = poll
+        self._warn = warn
+        self._classes = Classes(link)
+        self._pool = Pool(workers)
+        self._query_pool = Pool(workers)  # someone is waiting, so these do not line up behind other images
+        self._claims: dict[int, _Claim] = {}
+        self._alarms: queue.SimpleQueue[None] = queue.SimpleQueue()  # unlike Event, safe in a signal handler
+        self._stopping = False
+        self._next_upkeep = 0.0
+
+    def run(self, *, drain: bool = False) -> None:
+        """Work until stopped or, with `drain`, until nothing is left to claim."""
+        if not drain:
+            threading.Thread(target=self._listen, name="profidb-listener", daemon=True).start()
+        try:
+            with self._pool, self._query_pool:
+                self._serve(drain)
+                self._wind_down()
+        finally:
+            self._stopping = True
+            with suppress(psycopg.Error):  # a lost connection's claims lapse by themselves
+                self._link.rows("SELECT profidb._release(%s::bigint[])", [list(self._claims)])
+
+    def stop(self) -> None:
+        """Ask `run` to return soon, from another thread or a signal handler."""
+        self._stopping = True
+        self._alarms.put(None)
+
+    def _serve(self, drain: bool) -> None:
+        failures = 0
+        while not self._stopping:
+            try:
+                self._record_finished()
+                self._claim()
+                if self._claims:
+                    wait([claim.future for claim in self._claims.values()], GATHER_SECONDS)
+                else:
+                    self._upkeep(now=drain)
+                    if drain:
+                        return
+                    self._sleep(self._poll)
+                failures = 0
+            except psycopg.OperationalError as error:
+                failures += 1
+                if drain and failures == DRAIN_ATTEMPTS:
+                    raise
+                self._warn(f"Trying again after a database error: {' '.join(str(error).split())}")
+                self._sleep(min(0.1 * 2 ** min(failures, 10), LONGEST_PAUSE))
+
+    def _wind_down(self) -> None:
+        started = [claim.future for claim in self._claims.values() if not claim.future.cancel()]
+        wait(started, STOP_SECONDS)
+        with suppress(psycopg.OperationalError):
+            self._record_finished()
+
+    def _claim(self) -> None:
+        while not self._alarms.empty():  # what they announce is committed, so this claim sees it
+            self._alarms.get()
+        room = JOBS_PER_PROCESS * self._pool.workers - len(self._claims)
+        if not room or sum(claim.size for claim in self._claims.values()) > BYTES_AHEAD:
+            return
+        taught = self._classes.taught
+        claimed = self._link.rows("SELECT id, key, content FROM profidb._claim(%s) ORDER BY id", [room])
+        for id, key, content in claimed:
+            if id not in self._claims:  # after a lost connection, our own claims come round again
+                pool = self._query_pool if key is None else self._pool
+                future = pool.submit(Job(content, taught.lessons))
+                self._claims[id] = _Claim(id, key, len(content), taught, future)
+
+    def _record_finished(self) -> None:
+        described = []
+        for claim in [c for c in self._claims.values() if c.future.done() and not c.future.cancelled()]:
+            if isinstance(outcome := outcome_of(claim.future), ProfidbError):
+                self._fail(claim, str(outcome))
+            else:
+                described.append(claim)
+        for claim, result in write_apart(described, self._complete):
+            if isinstance(result, Refusal):
+                self._fail(claim, result.reason)
+            elif result == "conflict":
+                self._note_failure(claim, "the key already holds another image")
+            else:
+                del self._claims[claim.id]
+                if result:  # else it was cancelled meanwhile
+                    self.counts["queries" if claim.key is None else result] += 1
+
+    def _complete(self, claims: Sequence[_Claim]) -> list[str | None]:
+        with self._link.transaction() as transaction:
+            self._classes.hold(transaction)
+            descriptions = [self._classes.current(c.future.result(), c.taught) for c in claims]
+            outcomes: dict[int, str] = dict(
+                transaction.rows(
+                    "SELECT id, outcome FROM profidb._complete(%b::bigint[], %b::text[]::json[])",
+                    [[claim.id for claim in claims], descriptions],
+                )
+            )
+        return [outcomes.get(claim.id) for claim in claims]
+
+    def _fail(self, claim: _Claim, reason: str) -> None:
+        # A decoder's message may quote the file, and text in PostgreSQL holds neither NUL nor surrogates.
+        reason = reason.encode(errors="backslashreplace").decode().replace("\0", r"\x00")
+        self._link.rows("SELECT profidb._fail(%s, %s)", [claim.id, reason])
+        self._note_failure(claim, reason)
+
+    def _note_failure(self, claim: _Claim, reason: str) -> None:
+        del self._claims[claim.id]
+        self.counts["failed"] += 1
+        self._warn(f"Failed {claim.key or f'query {claim.id}'}: {reason}")
+
+    def _upkeep(self, now: bool) -> None:
+        """Refresh statistics, and build the indexes that a killed load left deferred."""
+        if now or time.monotonic() >= self._next_upkeep:
+            self._next_upkeep = time.monotonic() + UPKEEP_SECONDS
+            finish_load(self._link, abandoned_only=True)
+
+    def _sleep(self, seconds: float) -> None:
+        with suppress(queue.Empty):
+            self._alarms.get(timeout=seconds)
+
+    def _listen(self) -> None:
+        """Wake the worker on each notification. Polling covers any time without this connection."""
+        while not self._stopping:
+            with suppress(psycopg.Error), self._link.borrow() as connection:
+                backend = connection.execute("SELECT pg_backend_pid()", prepare=False).fetchone()
+                if backend != (connection.info.backend_pid,):
+                    return  # a pooler, where LISTEN would stay behind in a session that others are given
+                connection.execute("LISTEN profidb_queue", prepare=False)
+                self._alarms.put(None)
+                while not self._stopping:
+                    for _ in connection.notifies(timeout=LISTEN_SECONDS):
+                        self._alarms.put(None)
+                connection.execute("UNLISTEN profidb_queue", prepare=False)
+            time.sleep(LISTEN_SECONDS)
