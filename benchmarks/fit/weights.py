@@ -28,7 +28,7 @@ from profidb.decoding import decode
 from profidb.picture import Page
 
 DATA = Path(distinctiveness.__file__).parent / "data"
-FORMULA = Path(__file__).parents[2] / "schema" / "score.sql"
+FORMULA = Path(__file__).parents[2] / "schema" / "current" / "41_score.sql"
 
 Weights = dict[str, Tensor]
 VECTORS = {"upright": 96, "turned": 64, "spectrum": 64, "pcv": 9, "sizing": 6}

@@ -46,7 +46,7 @@ class Transaction:
 
 @dataclass(frozen=True, slots=True)
 class Bulk:
-    """Blocking work that talks to the database itself, through the `profidb.database.link.Link` it is given."""
+    """Blocking work that talks to the database itself, through the `Link` it is given."""
 
     function: Callable[[Any], Any]
 

@@ -16,7 +16,7 @@ WHITE = (255, 255, 255)
 _OTHER_PAPERS = ((0, 0, 0), (128, 128, 128), (64, 96, 192), (64, 160, 96))
 
 _VISIBLE = (
-    24  # levels of some channel by which ink must differ from white; a little over what segmentation sees
+    24  # levels of red, green or blue by which ink differs from white; just over what segmentation sees
 )
 _CLEAR = 72  # the same for other papers, where there is a choice
 _FAINT = 24  # alpha of a hairline after reduction
