@@ -152,6 +152,7 @@ END;
 COMMENT ON FUNCTION profidb.filtered IS 'The images that pass a search filter; all of them for NULL.';
 
 -- An image passes a threshold if it has at least (the query's count - threshold) objects of every class.
+-- A mark with no drawing has no objects.
 CREATE FUNCTION profidb._scope(excluded bigint, filter jsonb, signature jsonb, threshold integer)
 RETURNS profidb._scope
 LANGUAGE plpgsql STABLE PARALLEL SAFE
@@ -182,7 +183,7 @@ BEGIN ATOMIC
         WHEN (scope).conditions IS NOT NULL
             AND EXISTS (SELECT FROM profidb._unmet(image, (scope).conditions) OFFSET 0) THEN false
         WHEN (scope).needs IS NOT NULL
-            AND NOT (SELECT d.signature @@ (scope).needs FROM profidb.descriptions d WHERE d.image_id = image)
+            AND (SELECT d.signature @@ (scope).needs FROM profidb.descriptions d WHERE d.image_id = image) IS NOT TRUE
             THEN false
         ELSE EXISTS (SELECT FROM profidb.images i WHERE i.id = image OFFSET 0)
     END;
@@ -248,7 +249,9 @@ BEGIN
             SELECT image_id FROM profidb._holders(rarest) WHERE rarest.field IS NOT NULL
             UNION ALL
             SELECT d.image_id FROM profidb.descriptions d
-            WHERE rarest.field IS NULL AND (scope.needs IS NULL OR d.signature @@ scope.needs)
+            WHERE rarest.field IS NULL AND scope.needs IS NOT NULL AND d.signature @@ scope.needs
+            UNION ALL
+            SELECT i.id FROM profidb.images i WHERE rarest.field IS NULL AND scope.needs IS NULL
             OFFSET 0
         ) AS source (id), profidb._admitted(source.id, scope)
         LIMIT most + 1);
