@@ -25,11 +25,10 @@ def command(once: bool, poll: float, workers: int | None, as_json: bool, url: st
 
     Run any number, on any machines. SIGTERM or Ctrl-C stops one cleanly.
     """
-    from profidb.database.failures import translated
     from profidb.loading.worker import OUTCOMES, Worker
 
-    with open_database(url, writes=True) as db, translated():
-        worker = Worker(db.link(), workers=workers, poll=poll, warn=say)
+    with open_database(url, writes=True) as db:
+        worker = Worker(db._connections, workers=workers, poll=poll, warn=say)
 
         def stop(number: int, _: object) -> None:
             signal.signal(number, signal.SIG_DFL)  # a second one does not wait

@@ -37,6 +37,16 @@ def translate(error: psycopg.Error) -> errors.ProfidbError:
     return kind("\n".join(filter(None, (message, *extras))))
 
 
+def cause_of(error: BaseException) -> psycopg.Error | None:
+    """PostgreSQL's own error behind one of ours."""
+    return error.__cause__ if isinstance(error.__cause__, psycopg.Error) else None
+
+
+def is_transient(error: BaseException) -> bool:
+    """Whether it may pass by itself: a lost connection, a deadlock, a timeout, a full disk."""
+    return isinstance(error.__cause__, psycopg.OperationalError)
+
+
 @contextmanager
 def translated() -> Iterator[None]:
     try:

@@ -34,6 +34,11 @@ class Transaction:
 
 
 class Database(ABC):
+    perform: Callable[[Any], Any]
+
+    def __call__(self, operation: Any) -> Any:
+        return self.perform(operation)
+
     owned: bool  # False on the caller's own connection, where a transaction of ours is only a savepoint
 
     @abstractmethod
@@ -85,23 +90,10 @@ class AsyncLink(Database):
     ) -> None:
         self._borrow = borrow
         self._loop = loop
-        self._cancelled = False
         self.owned = owned
-
-    async def run(self, work: Callable[[Database], T]) -> T:
-        """Do the work in a thread. If cancelled, stop it before its next transaction and wait for that."""
-        thread = self._loop.run_in_executor(None, work, self)
-        try:
-            return await asyncio.shield(thread)
-        except asyncio.CancelledError:
-            self._cancelled = True
-            await asyncio.gather(thread, return_exceptions=True)
-            raise
 
     @contextmanager
     def transaction(self) -> Iterator[Transaction]:
-        if self._cancelled:
-            raise asyncio.CancelledError
         block = self._begin()
         cursor = self._wait(block.__aenter__())
         try:

@@ -1,11 +1,15 @@
-"""Drive an operation's steps: once blocking, and once more, line for line, with asyncio."""
+"""Drive an operation's steps: once blocking, and once more, line for line, with asyncio.
+
+A connection is borrowed for one statement or transaction at a time, and nothing is prepared or left in the
+session, so a transaction pooler may stand in between.
+"""
 
 import asyncio
 import json
 import operator
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import psycopg
 from psycopg import AsyncConnection, AsyncCursor, Connection, Cursor
@@ -17,15 +21,35 @@ from psycopg.rows import tuple_row
 from profidb.database.connections import AsyncConnections, Connections
 from profidb.database.failures import translated
 from profidb.database.link import AsyncLink, Link
-from profidb.database.steps import Bulk, Compute, Operation, Query, Row, Step, Transaction
+from profidb.database.steps import Bulk, Compute, Copy, Operation, Query, Row, Run, Step, Transaction
 
 T = TypeVar("T")
 
-# In the caller's transaction every statement runs under a savepoint, so that an unknown key or a
-# duplicate can be caught like any other exception and the caller's own work goes on.
-_SAVE = Query("SAVEPOINT profidb", ())
-_RELEASE = Query("RELEASE SAVEPOINT profidb", ())
-_UNDO = Query("ROLLBACK TO SAVEPOINT profidb", ())
+
+class _Block(NamedTuple):
+    """The statements that make others take effect whole or not at all."""
+
+    begin: str
+    end: str
+    undo: tuple[str, ...]
+
+
+# Whatever the database's default: our functions wait for a lock and must then see what its holder wrote.
+_OWN_TRANSACTION = _Block("BEGIN ISOLATION LEVEL READ COMMITTED", "COMMIT", ("ROLLBACK",))
+# In the caller's transaction, so that an unknown key or a duplicate can be caught like any other exception
+# and the caller's own work goes on.
+_SAVEPOINT = _Block(
+    "SAVEPOINT profidb",
+    "RELEASE SAVEPOINT profidb",
+    ("ROLLBACK TO SAVEPOINT profidb", "RELEASE SAVEPOINT profidb"),
+)
+
+
+def _block_for(connection: psycopg.BaseConnection[Any]) -> _Block:
+    status = connection.pgconn.transaction_status
+    if status == TransactionStatus.INERROR:  # undoing now could go back to a savepoint that is not this one
+        raise psycopg.errors.InFailedSqlTransaction("current transaction is aborted: roll it back first")
+    return _OWN_TRANSACTION if connection.autocommit and status == TransactionStatus.IDLE else _SAVEPOINT
 
 
 class _JsonLoader(Loader):
@@ -35,16 +59,29 @@ class _JsonLoader(Loader):
         return json.loads(bytes(data))
 
 
-def _in_callers_transaction(connection: psycopg.BaseConnection[Any]) -> bool:
-    status = connection.pgconn.transaction_status
-    return status != TransactionStatus.INERROR and (
-        not connection.autocommit or status == TransactionStatus.INTRANS
-    )
+@contextmanager
+def _collecting_notices(connection: psycopg.BaseConnection[Any], step: Step) -> Iterator[None]:
+    if not isinstance(step, Query) or (notices := step.notices) is None:
+        yield
+        return
+
+    def collect(notice: psycopg.errors.Diagnostic) -> None:
+        if notice.severity_nonlocalized in ("NOTICE", "WARNING"):
+            notices.append(notice.message_primary or "")
+
+    connection.add_notice_handler(collect)
+    try:
+        yield
+    finally:
+        connection.remove_notice_handler(collect)
 
 
 class Runner:
+    """It is also the `Run` that bulk work gets."""
+
     def __init__(self, connections: Connections) -> None:
         self.connections = connections
+        self.owned = connections.owned
         self.compute: Callable[[Callable[[], Any]], Any] = operator.call
 
     def run(self, operation: Operation[T], held: Connection[Any] | None = None) -> T:
@@ -61,8 +98,13 @@ class Runner:
         except StopIteration as end:
             return end.value
 
+    def __call__(self, operation: Operation[T]) -> T:
+        return self.run(operation)
+
     def link(self) -> Link:
-        return Link(self.connections.borrow, owned=self.connections.owned)
+        link = Link(self.connections.borrow, owned=self.connections.owned)
+        link.perform = self.run
+        return link
 
     def _perform(self, step: Step, held: Connection[Any] | None) -> Any:
         match step:
@@ -71,43 +113,46 @@ class Runner:
             case Bulk():
                 return step.function(self.link())
             case Query() if held:
-                return self._fetch(self._send(held, step))
-            case Query():
-                with self.connections.borrow() as connection:
-                    return self._query(connection, step)
+                with _collecting_notices(held, step):
+                    return self._fetch(self._send(held, step.sql, step.parameters))
+            case Copy() if held:
+                with Cursor(held).copy(step.sql.encode()) as copy:
+                    copy.set_types(step.types)
+                    for row in step.rows:
+                        copy.write_row(row)
             case Transaction() if held:
                 return self.run(step.operation, held)
-            case Transaction():
-                with self.connections.borrow() as connection:
-                    if not connection.autocommit:
-                        self._send(connection, Query("SELECT", ()))  # begins it, so that ours is a savepoint
-                    with connection.transaction():
-                        return self.run(step.operation, connection)
-
-    def _query(self, connection: Connection[Any], query: Query) -> list[Row]:
-        if not _in_callers_transaction(connection):
-            return self._fetch(self._send(connection, query))
-        with self._undone_on_error(connection), connection.pipeline():
-            self._send(connection, _SAVE)
-            cursor = self._send(connection, query)
-            self._send(connection, _RELEASE)
-        return self._fetch(cursor)
+            case Query():
+                with self.connections.borrow() as connection, _collecting_notices(connection, step):
+                    # The pipeline sends all three statements in one round trip.
+                    with self._undone_on_error(connection) as block, connection.pipeline():
+                        self._send(connection, block.begin)
+                        cursor = self._send(connection, step.sql, step.parameters)
+                        self._send(connection, block.end)
+                    return self._fetch(cursor)
+            case Copy() | Transaction():
+                with self.connections.borrow() as connection, self._undone_on_error(connection) as block:
+                    self._send(connection, block.begin)
+                    result = self._perform(step, connection)
+                    self._send(connection, block.end)
+                    return result
 
     @contextmanager
-    def _undone_on_error(self, connection: Connection[Any]) -> Iterator[None]:
+    def _undone_on_error(self, connection: Connection[Any]) -> Iterator[_Block]:
+        block = _block_for(connection)
         try:
-            yield
+            yield block
         except BaseException:
             with suppress(psycopg.Error):  # the connection may be what failed
-                self._send(connection, _UNDO)
-                self._send(connection, _RELEASE)
+                for statement in block.undo:
+                    self._send(connection, statement)
             raise
 
     @staticmethod
-    def _send(connection: Connection[Any], query: Query) -> Cursor[Row]:
+    def _send(connection: Connection[Any], sql: str, parameters: Any = None) -> Cursor[Row]:
         cursor = Cursor(connection, row_factory=tuple_row)
         cursor.adapters.register_loader("jsonb", _JsonLoader)
-        return cursor.execute(query.sql.encode(), query.parameters or None, prepare=False)
+        return cursor.execute(sql.encode(), parameters or None, prepare=False)
 
     @staticmethod
     def _fetch(cursor: Cursor[Row]) -> list[Row]:
@@ -132,54 +177,84 @@ class AsyncRunner:
         except StopIteration as end:
             return end.value
 
-    def link(self) -> AsyncLink:
-        return AsyncLink(self.connections.borrow, asyncio.get_running_loop(), owned=self.connections.owned)
-
     async def _perform(self, step: Step, held: AsyncConnection[Any] | None) -> Any:
         match step:
             case Compute():
                 return await asyncio.to_thread(step.function)
             case Bulk():
-                return await self.link().run(step.function)
+                return await _FromThread(self).start(step.function)
             case Query() if held:
-                return await self._fetch(await self._send(held, step))
-            case Query():
-                async with self.connections.borrow() as connection:
-                    return await self._query(connection, step)
+                with _collecting_notices(held, step):
+                    return await self._fetch(await self._send(held, step.sql, step.parameters))
+            case Copy() if held:
+                async with AsyncCursor(held).copy(step.sql.encode()) as copy:
+                    copy.set_types(step.types)
+                    for row in step.rows:
+                        await copy.write_row(row)
             case Transaction() if held:
                 return await self.run(step.operation, held)
-            case Transaction():
+            case Query():
                 async with self.connections.borrow() as connection:
-                    if not connection.autocommit:
-                        await self._send(connection, Query("SELECT", ()))
-                    async with connection.transaction():
-                        return await self.run(step.operation, connection)
-
-    async def _query(self, connection: AsyncConnection[Any], query: Query) -> list[Row]:
-        if not _in_callers_transaction(connection):
-            return await self._fetch(await self._send(connection, query))
-        async with self._undone_on_error(connection), connection.pipeline():
-            await self._send(connection, _SAVE)
-            cursor = await self._send(connection, query)
-            await self._send(connection, _RELEASE)
-        return await self._fetch(cursor)
+                    with _collecting_notices(connection, step):
+                        async with self._undone_on_error(connection) as block, connection.pipeline():
+                            await self._send(connection, block.begin)
+                            cursor = await self._send(connection, step.sql, step.parameters)
+                            await self._send(connection, block.end)
+                    return await self._fetch(cursor)
+            case Copy() | Transaction():
+                async with (
+                    self.connections.borrow() as connection,
+                    self._undone_on_error(connection) as block,
+                ):
+                    await self._send(connection, block.begin)
+                    result = await self._perform(step, connection)
+                    await self._send(connection, block.end)
+                    return result
 
     @asynccontextmanager
-    async def _undone_on_error(self, connection: AsyncConnection[Any]) -> AsyncIterator[None]:
+    async def _undone_on_error(self, connection: AsyncConnection[Any]) -> AsyncIterator[_Block]:
+        block = _block_for(connection)
         try:
-            yield
+            yield block
         except BaseException:
             with suppress(psycopg.Error):
-                await self._send(connection, _UNDO)
-                await self._send(connection, _RELEASE)
+                for statement in block.undo:
+                    await self._send(connection, statement)
             raise
 
     @staticmethod
-    async def _send(connection: AsyncConnection[Any], query: Query) -> AsyncCursor[Row]:
+    async def _send(connection: AsyncConnection[Any], sql: str, parameters: Any = None) -> AsyncCursor[Row]:
         cursor = AsyncCursor(connection, row_factory=tuple_row)
         cursor.adapters.register_loader("jsonb", _JsonLoader)
-        return await cursor.execute(query.sql.encode(), query.parameters or None, prepare=False)
+        return await cursor.execute(sql.encode(), parameters or None, prepare=False)
 
     @staticmethod
     async def _fetch(cursor: AsyncCursor[Row]) -> list[Row]:
         return await cursor.fetchall() if cursor.rownumber is not None else []
+
+
+class _FromThread:
+    """The `Run` for bulk work under asyncio: the work is in a thread, its operations on the event loop."""
+
+    def __init__(self, runner: AsyncRunner) -> None:
+        self.owned = runner.connections.owned
+        self._runner = runner
+        self._loop = asyncio.get_running_loop()
+        self._cancelled = False
+
+    async def start(self, work: Callable[[Run], T]) -> T:
+        """Do the work. If cancelled, stop it before its next operation and wait for that."""
+        link = AsyncLink(self._runner.connections.borrow, self._loop, owned=self.owned)
+        link.perform = self
+        thread = self._loop.run_in_executor(None, work, link)
+        try:
+            return await asyncio.shield(thread)
+        except asyncio.CancelledError:
+            self._cancelled = True
+            await asyncio.gather(thread, return_exceptions=True)
+            raise
+
+    def __call__(self, operation: Operation[T]) -> T:
+        if self._cancelled:
+            raise asyncio.CancelledError
+        return asyncio.run_coroutine_threadsafe(self._runner.run(operation), self._loop).result()

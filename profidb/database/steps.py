@@ -7,10 +7,10 @@ asynchronous, sends back each one's result or throws in its error. So the logic 
         return (yield from value("SELECT count(*) FROM profidb.images"))
 """
 
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ParamSpec, TypeAlias, TypeVar
+from typing import Any, ParamSpec, Protocol, TypeAlias, TypeVar
 
 import orjson
 
@@ -24,10 +24,20 @@ Parameters = Sequence[Any] | Mapping[str, Any]
 
 @dataclass(frozen=True, slots=True)
 class Query:
-    """One statement, which takes effect whole or not at all."""
+    """One statement, which takes effect whole or not at all. In a transaction it may be a whole script."""
 
     sql: str
     parameters: Parameters
+    notices: list[str] | None = None  # if given, the server's notices and warnings are appended to it
+
+
+@dataclass(frozen=True, slots=True)
+class Copy:
+    """A `COPY ... FROM STDIN (FORMAT binary)`."""
+
+    sql: str
+    types: Sequence[str]  # of the columns
+    rows: Iterable[Row]
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,14 +54,24 @@ class Transaction:
     operation: "Operation[Any]"
 
 
+class Run(Protocol):
+    """Runs an operation and waits for its result. Any thread may call it."""
+
+    @property
+    def owned(self) -> bool:
+        """False on the caller's own connection, where a transaction of ours may be only a savepoint."""
+
+    def __call__(self, operation: "Operation[T]") -> T: ...
+
+
 @dataclass(frozen=True, slots=True)
 class Bulk:
-    """Blocking work that talks to the database itself, through the `Link` it is given."""
+    """Long blocking work, such as a load, which runs operations of its own through the `Run` it is given."""
 
-    function: Callable[[Any], Any]
+    function: Callable[[Run], Any]
 
 
-Step: TypeAlias = Query | Compute | Transaction | Bulk
+Step: TypeAlias = Query | Copy | Compute | Transaction | Bulk
 Operation: TypeAlias = Generator[Step, Any, T]
 
 
@@ -63,6 +83,16 @@ def value(sql: str, parameters: Parameters = ()) -> Operation[Any]:
     """The first column of the first row, or None."""
     found = yield Query(sql, parameters)
     return found[0][0] if found else None
+
+
+def noticed(sql: str, parameters: Parameters = ()) -> Operation[tuple[list[Row], list[str]]]:
+    """The rows, and the message of each notice or warning that the statement raised."""
+    notices: list[str] = []
+    return (yield Query(sql, parameters, notices)), notices
+
+
+def copy(sql: str, types: Sequence[str], rows: Iterable[Row]) -> Operation[None]:
+    yield Copy(sql, types, rows)
 
 
 def compute(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> Operation[T]:

@@ -9,7 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 
-from profidb.database.link import Database, Row
+from profidb.database.steps import Operation, Row, Run, copy, rows, value
 from profidb.description import EXTRACTOR_VERSION
 from profidb.errors import ImageError, ProfidbError
 from profidb.files import Entry, Failed, Item, Skipped, walk
@@ -27,7 +27,7 @@ from profidb.loading.writing import (
     Refusal,
     Taught,
     finish_load,
-    write_apart,
+    write_batch,
 )
 from profidb.models import Path
 
@@ -47,7 +47,7 @@ _FAILURES = {
 
 
 def add_many(
-    database: Database,
+    run: Run,
     paths: Iterable[Path],
     *,
     manifest: Path | None = None,
@@ -58,24 +58,24 @@ def add_many(
     progress: bool = False,
 ) -> AddReport:
     """Add files, folders and archives. A file's fault goes into the report; any other error is raised."""
-    database.rows("SELECT profidb._check_version(%s)", [EXTRACTOR_VERSION])
+    run(rows("SELECT profidb._check_version(%s)", [EXTRACTOR_VERSION]))
     entries = walk(paths, manifest, coco)
     with (
         open_extractor(workers, scheduler) as extractor,
         closing(Roster(entries)) as roster,
         progress_bar("Adding", len(roster), "files", progress) as bar,
     ):
-        load = _Load(database, roster, replace)
-        if not database.owned:  # on the caller's connection, the locks on indexes would outlast the call
+        load = _Load(run, roster, replace)
+        if not run.owned:  # on the caller's connection, the locks on indexes would outlast the call
             return load.run(extractor, 1, bar.update)
-        database.rows("SELECT profidb._defer_indexes(%s)", [len(roster)])
+        run(rows("SELECT profidb._defer_indexes(%s)", [len(roster)]))
         try:
             writers = min(math.ceil(extractor.workers / PROCESSES_PER_WRITER), MOST_WRITERS)
             return load.run(extractor, writers, bar.update)
         finally:  # an interrupted load, too, leaves what it stored with its indexes
             extractor.close()
             with phase(bar, "indexing"):
-                finish_load(database)
+                run(finish_load())
 
 
 @dataclass
@@ -92,11 +92,11 @@ _Arrival = tuple[_File | Skipped | Failed, Outcome | None]
 
 
 class _Load:
-    def __init__(self, database: Database, roster: Roster, replace: bool) -> None:
-        self._database = database
+    def __init__(self, run: Run, roster: Roster, replace: bool) -> None:
+        self._run = run
         self._roster = roster
         self._replace = replace
-        self._classes = Classes(database)
+        self._classes = Classes(run)
 
     def run(self, extractor: Extractor, writers: int, advance: Callable[[int], object]) -> AddReport:
         """Load everything, calling `advance` with the number of files that each batch settles."""
@@ -120,7 +120,7 @@ class _Load:
 
     def _stored_digests(self, entries: list[Entry]) -> dict[str, bytes]:
         keys = [entry.key for entry in entries if isinstance(entry, Item)]
-        return dict(self._database.rows("SELECT key, digest FROM profidb.images WHERE key = ANY(%s)", [keys]))
+        return dict(self._run(rows("SELECT key, digest FROM profidb.images WHERE key = ANY(%s)", [keys])))
 
     def _plan(self, item: Item, stored_digest: bytes | None) -> tuple[_File | Failed, Job | None]:
         try:
@@ -152,19 +152,18 @@ class _Load:
             else:
                 file.description = outcome
                 files.append(file)
-        for file, result in write_apart(files, self._write):
+        for file, result in write_batch(self._run, files, self._write):
             _count(report, file.item, result)
         advance(len(batch))
         return report
 
-    def _write(self, files: Sequence[_File]) -> list[str]:
-        with self._database.transaction() as transaction:
-            self._classes.hold(transaction)
-            transaction.value("SELECT profidb._open_batch()")
-            transaction.copy(_COPY, _COPY_TYPES, [self._row(file) for file in files])
-            outcomes = transaction.rows(
-                "SELECT outcome FROM profidb._store_batch(%s) ORDER BY number", [self._replace]
-            )
+    def _write(self, files: Sequence[_File]) -> Operation[list[str]]:
+        yield from self._classes.hold()
+        yield from value("SELECT profidb._open_batch()")
+        yield from copy(_COPY, _COPY_TYPES, [self._row(file) for file in files])
+        outcomes = yield from rows(
+            "SELECT outcome FROM profidb._store_batch(%s) ORDER BY number", [self._replace]
+        )
         return [outcome for (outcome,) in outcomes]
 
     def _row(self, file: _File) -> Row:

@@ -13,7 +13,7 @@ from profidb.ingest.extraction import Job, supplied_objects
 from profidb.ingest.pool import Extractor, open_extractor
 from profidb.loading.progress import phase, progress_bar
 from profidb.loading.reports import ReindexReport
-from profidb.loading.writing import BATCH_IMAGES, BATCH_SECONDS, Classes, Taught, finish_load, without_timeout
+from profidb.loading.writing import BATCH_IMAGES, BATCH_SECONDS, Classes, Taught, finish_load
 
 
 def reindex(
@@ -38,7 +38,7 @@ def reindex(
         if not work.report.failed:
             work.describe_watches()  # any that were registered during the switch
     if work.report.switched and database.owned:
-        finish_load(database, abandoned_only=True)  # the tables' statistics are those of the old rows
+        database(finish_load(abandoned_only=True))  # the tables' statistics are those of the old rows
     return work.report
 
 
@@ -80,7 +80,7 @@ class _Reindex:
         )
         for watch in self._describe(stale):
             with self._database.transaction() as transaction:
-                self._classes.hold(transaction)
+                self._hold(transaction)
                 transaction.rows(
                     "SELECT profidb._describe_watch(%s, %s::jsonb)", [watch.id, self._json(watch)]
                 )
@@ -89,8 +89,8 @@ class _Reindex:
         switch = ("SELECT profidb._reindex_switch(%s)", [EXTRACTOR_VERSION])
         with self._database.transaction() as transaction:
             if self._database.owned:
-                without_timeout(transaction)
-            self._classes.hold(transaction)
+                transaction.rows("SET LOCAL statement_timeout = 0", ())
+            self._hold(transaction)
             missing = transaction.value(*switch)
             # Writers are locked out from here on. Catch up now, or a steady trickle would always be ahead.
             if 0 < missing <= BATCH_IMAGES:
@@ -122,12 +122,17 @@ class _Reindex:
                 yield _Described(id, outcome, taught)
 
     def _stage(self, transaction: Transaction, batch: list[_Described]) -> None:
-        self._classes.hold(transaction)
+        self._hold(transaction)
         transaction.rows(
             "SELECT profidb._reindex_stage(%b::bigint[], %b::text[]::json[])",
             [[image.id for image in batch], [self._json(image) for image in batch]],
         )
         self.report.extracted += len(batch)
+
+    def _hold(self, transaction: Transaction) -> None:
+        if transaction.value("SELECT profidb._hold_lessons()") != self._classes.taught.stamp:
+            [taught] = transaction.rows("SELECT profidb._lessons_stamp(), profidb.lessons()", ())
+            self._classes.taught = Taught(*taught)
 
     def _json(self, described: _Described) -> str:
         return self._classes.current(described.description, described.taught)

@@ -11,12 +11,15 @@ from dataclasses import dataclass
 
 import psycopg
 
-from profidb.database.link import Link
+from profidb.database.connections import Connections
+from profidb.database.failures import is_transient
+from profidb.database.runners import Runner
+from profidb.database.steps import Operation, rows, value
 from profidb.description import EXTRACTOR_VERSION
-from profidb.errors import PermissionDeniedError, ProfidbError
+from profidb.errors import DatabaseError, PermissionDeniedError, ProfidbError
 from profidb.ingest.extraction import Job
 from profidb.ingest.pool import BYTES_AHEAD, Pool, outcome_of
-from profidb.loading.writing import Classes, Refusal, Taught, finish_load, write_apart
+from profidb.loading.writing import Classes, Refusal, Taught, finish_load, write_batch
 
 OUTCOMES = ("added", "updated", "unchanged", "queries", "failed")
 
@@ -41,17 +44,20 @@ class _Claim:
 class Worker:
     """One of any number. It looks at the queue when notified, and every `poll` seconds in any case."""
 
-    def __init__(self, link: Link, *, workers: int | None, poll: float, warn: Callable[[str], None]) -> None:
-        link.rows("SELECT profidb._check_version(%s)", [EXTRACTOR_VERSION])
-        if not link.value("SELECT has_function_privilege('profidb._claim'::regproc, 'EXECUTE')"):
+    def __init__(
+        self, connections: Connections, *, workers: int | None, poll: float, warn: Callable[[str], None]
+    ) -> None:
+        self._run = run = Runner(connections)
+        run(rows("SELECT profidb._check_version(%s)", [EXTRACTOR_VERSION]))
+        if not run(value("SELECT has_function_privilege('profidb._claim'::regproc, 'EXECUTE')")):
             raise PermissionDeniedError(
                 "this role is no worker: the owner makes it one with profidb.grant_worker"
             )
         self.counts: Counter[str] = Counter()  # of OUTCOMES
-        self._link = link
+        self._connections = connections
         self._poll = poll
         self._warn = warn
-        self._classes = Classes(link)
+        self._classes = Classes(run)
         self._pool = Pool(workers)
         self._query_pool = Pool(workers)  # someone is waiting, so these do not line up behind other images
         self._claims: dict[int, _Claim] = {}
@@ -69,8 +75,8 @@ class Worker:
                 self._wind_down()
         finally:
             self._stopping = True
-            with suppress(psycopg.Error):  # a lost connection's claims lapse by themselves
-                self._link.rows("SELECT profidb._release(%s::bigint[])", [list(self._claims)])
+            with suppress(DatabaseError):  # a lost connection's claims lapse by themselves
+                self._run(rows("SELECT profidb._release(%s::bigint[])", [list(self._claims)]))
 
     def stop(self) -> None:
         """Ask `run` to return soon, from another thread or a signal handler."""
@@ -91,9 +97,9 @@ class Worker:
                         return
                     self._sleep(self._poll)
                 failures = 0
-            except psycopg.OperationalError as error:
+            except DatabaseError as error:
                 failures += 1
-                if drain and failures == DRAIN_ATTEMPTS:
+                if not is_transient(error) or (drain and failures == DRAIN_ATTEMPTS):
                     raise
                 self._warn(f"Trying again after a database error: {' '.join(str(error).split())}")
                 self._sleep(min(0.1 * 2 ** min(failures, 10), LONGEST_PAUSE))
@@ -101,7 +107,7 @@ class Worker:
     def _wind_down(self) -> None:
         started = [claim.future for claim in self._claims.values() if not claim.future.cancel()]
         wait(started, STOP_SECONDS)
-        with suppress(psycopg.OperationalError):
+        with suppress(DatabaseError):
             self._record_finished()
 
     def _claim(self) -> None:
@@ -111,7 +117,7 @@ class Worker:
         if not room or sum(claim.size for claim in self._claims.values()) > BYTES_AHEAD:
             return
         taught = self._classes.taught
-        claimed = self._link.rows("SELECT id, key, content FROM profidb._claim(%s) ORDER BY id", [room])
+        claimed = self._run(rows("SELECT id, key, content FROM profidb._claim(%s) ORDER BY id", [room]))
         for id, key, content in claimed:
             if id not in self._claims:  # after a lost connection, our own claims come round again
                 pool = self._query_pool if key is None else self._pool
@@ -125,7 +131,7 @@ class Worker:
                 self._fail(claim, str(outcome))
             else:
                 described.append(claim)
-        for claim, result in write_apart(described, self._complete):
+        for claim, result in write_batch(self._run, described, self._complete):
             if isinstance(result, Refusal):
                 self._fail(claim, result.reason)
             elif result == "conflict":
@@ -135,22 +141,20 @@ class Worker:
                 if result:  # else it was cancelled meanwhile
                     self.counts["queries" if claim.key is None else result] += 1
 
-    def _complete(self, claims: Sequence[_Claim]) -> list[str | None]:
-        with self._link.transaction() as transaction:
-            self._classes.hold(transaction)
-            descriptions = [self._classes.current(c.future.result(), c.taught) for c in claims]
-            outcomes: dict[int, str] = dict(
-                transaction.rows(
-                    "SELECT id, outcome FROM profidb._complete(%b::bigint[], %b::text[]::json[])",
-                    [[claim.id for claim in claims], descriptions],
-                )
-            )
+    def _complete(self, claims: Sequence[_Claim]) -> Operation[list[str | None]]:
+        yield from self._classes.hold()
+        descriptions = [self._classes.current(c.future.result(), c.taught) for c in claims]
+        completed = yield from rows(
+            "SELECT id, outcome FROM profidb._complete(%b::bigint[], %b::text[]::json[])",
+            [[claim.id for claim in claims], descriptions],
+        )
+        outcomes: dict[int, str] = dict(completed)
         return [outcomes.get(claim.id) for claim in claims]
 
     def _fail(self, claim: _Claim, reason: str) -> None:
         # A decoder's message may quote the file, and text in PostgreSQL holds neither NUL nor surrogates.
         reason = reason.encode(errors="backslashreplace").decode().replace("\0", r"\x00")
-        self._link.rows("SELECT profidb._fail(%s, %s)", [claim.id, reason])
+        self._run(rows("SELECT profidb._fail(%s, %s)", [claim.id, reason]))
         self._note_failure(claim, reason)
 
     def _note_failure(self, claim: _Claim, reason: str) -> None:
@@ -162,7 +166,7 @@ class Worker:
         """Refresh statistics, and build the indexes that a killed load left deferred."""
         if now or time.monotonic() >= self._next_upkeep:
             self._next_upkeep = time.monotonic() + UPKEEP_SECONDS
-            finish_load(self._link, abandoned_only=True)
+            self._run(finish_load(abandoned_only=True))
 
     def _sleep(self, seconds: float) -> None:
         with suppress(queue.Empty):
@@ -171,7 +175,7 @@ class Worker:
     def _listen(self) -> None:
         """Wake the worker on each notification. Polling covers any time without this connection."""
         while not self._stopping:
-            with suppress(psycopg.Error), self._link.borrow() as connection:
+            with suppress(psycopg.Error), self._connections.borrow() as connection:
                 backend = connection.execute("SELECT pg_backend_pid()", prepare=False).fetchone()
                 if backend != (connection.info.backend_pid,):
                     return  # a pooler, where LISTEN would stay behind in a session that others are given

@@ -6,9 +6,12 @@ from typing import TypeVar
 
 import orjson
 import psycopg
+from psycopg.errors import DeadlockDetected, SerializationFailure
 
-from profidb.database.link import Database, Transaction
+from profidb.database.failures import cause_of
+from profidb.database.steps import Operation, Run, rows, transaction, value
 from profidb.description import Lessons
+from profidb.errors import DatabaseError, ProfidbError
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -17,6 +20,8 @@ R = TypeVar("R")
 BATCH_IMAGES = 256
 BATCH_BYTES = 16 << 20
 BATCH_SECONDS = 5.0
+
+ATTEMPTS = 5  # at a transaction that keeps losing to others
 
 
 @dataclass(frozen=True)
@@ -30,14 +35,13 @@ class Taught:
 class Classes:
     """Follows the taught classes, which may change between an image's extraction and its write."""
 
-    def __init__(self, database: Database) -> None:
-        with database.transaction() as transaction:
-            self.taught = self._read(transaction)
+    def __init__(self, run: Run) -> None:
+        self.taught = run(self._read())
 
-    def hold(self, transaction: Transaction) -> None:
+    def hold(self) -> Operation[None]:
         """Catch up, and keep the classes from changing until the transaction ends."""
-        if transaction.value("SELECT profidb._hold_lessons()") != self.taught.stamp:
-            self.taught = self._read(transaction)
+        if (yield from value("SELECT profidb._hold_lessons()")) != self.taught.stamp:
+            self.taught = yield from self._read()
 
     def current(self, description: bytes, extracted_with: Taught) -> str:
         """The description under the classes now held."""
@@ -48,34 +52,51 @@ class Classes:
         return orjson.dumps(relabel(orjson.loads(description), self.taught.lessons)).decode()
 
     @staticmethod
-    def _read(transaction: Transaction) -> Taught:
-        [(stamp, lessons)] = transaction.rows("SELECT profidb._lessons_stamp(), profidb.lessons()::text", ())
-        return Taught(stamp, orjson.loads(lessons))
+    def _read() -> Operation[Taught]:
+        [(stamp, lessons)] = yield from rows("SELECT profidb._lessons_stamp(), profidb.lessons()")
+        return Taught(stamp, lessons)
 
 
 @dataclass(frozen=True)
 class Refusal:
+    """Why the database would not take a row."""
+
     reason: str
 
 
-def write_apart(
-    rows: Sequence[T], write: Callable[[Sequence[T]], Sequence[R]]
+def write_batch(
+    run: Run, batch: Sequence[T], write: Callable[[Sequence[T]], Operation[Sequence[R]]]
 ) -> Iterator[tuple[T, R | Refusal]]:
-    """Each row with its result from `write`, an atomic call. A row that the database refuses fails alone."""
-    if not rows:
+    """Each row with its result from `write`, which runs as one transaction.
+
+    A batch that the database refuses is halved until the row at fault fails alone.
+    """
+    if not batch:
         return
     try:
-        results = write(rows)
-    except psycopg.Error as error:
-        if not _is_about_a_row(error):
+        results = run(retried(lambda: transaction(write(batch))))
+    except ProfidbError as error:
+        cause = cause_of(error)
+        if cause is None or not _is_about_a_row(cause):
             raise
-        if len(rows) == 1:
-            yield rows[0], Refusal(_reason(error))
+        if len(batch) == 1:
+            yield batch[0], Refusal(_reason(cause))
         else:
-            yield from write_apart(rows[: len(rows) // 2], write)
-            yield from write_apart(rows[len(rows) // 2 :], write)
+            yield from write_batch(run, batch[: len(batch) // 2], write)
+            yield from write_batch(run, batch[len(batch) // 2 :], write)
     else:
-        yield from zip(rows, results, strict=True)
+        yield from zip(batch, results, strict=True)
+
+
+def retried(attempt: Callable[[], Operation[T]]) -> Operation[T]:
+    """Start again when PostgreSQL rolls back to end a deadlock or a serialization failure."""
+    for _ in range(ATTEMPTS - 1):
+        try:
+            return (yield from attempt())
+        except DatabaseError as error:
+            if not isinstance(cause_of(error), DeadlockDetected | SerializationFailure):
+                raise
+    return (yield from attempt())
 
 
 def _is_about_a_row(error: psycopg.Error) -> bool:
@@ -90,13 +111,11 @@ def _reason(error: psycopg.Error) -> str:
     return f"the database refused it: {error.diag.message_primary}{detail}"
 
 
-def finish_load(database: Database, *, abandoned_only: bool = False) -> None:
+def finish_load(*, abandoned_only: bool = False) -> Operation[None]:
     """Build the indexes that were deferred, and refresh statistics. Cheap when neither is needed."""
-    with database.transaction() as transaction:
-        without_timeout(transaction)
-        transaction.value("SELECT profidb._finish_load(%s)", [abandoned_only])
 
+    def steps() -> Operation[None]:
+        yield from rows("SET LOCAL statement_timeout = 0")  # the work grows with the collection
+        yield from rows("SELECT profidb._finish_load(%s)", [abandoned_only])
 
-def without_timeout(transaction: Transaction) -> None:
-    """For a statement whose work grows with the collection. The setting ends with our own transaction."""
-    transaction.rows("SET LOCAL statement_timeout = 0", ())
+    return transaction(steps())

@@ -12,6 +12,7 @@ from psycopg_pool import AsyncConnectionPool, ConnectionPool
 
 import profidb
 from profidb.database.connections import database_name
+from profidb.database.steps import value
 from tests import marks
 
 SETTINGS = "SELECT name, setting FROM pg_settings WHERE source <> 'default' ORDER BY name"
@@ -143,10 +144,10 @@ def test_a_connection_lost_while_idle_is_replaced(either, sql):
 
 def test_a_forked_process_does_not_use_its_parents_connection(db, monkeypatch):
     def backend():
-        return db.link().value("SELECT pg_backend_pid()")
+        return db.run(value("SELECT pg_backend_pid()"))
 
     parent = backend()
-    with db.link().borrow() as inherited:
+    with db._connections.borrow() as inherited:
         assert inherited.info.backend_pid == parent
     monkeypatch.setattr(os, "getpid", lambda: -1)
     assert backend() != parent
@@ -236,7 +237,7 @@ def test_names_and_messages_hold_no_password():
 
 def test_both_clients_have_the_same_documented_operations():
     def operations(client):
-        return {name: method for name, method in vars(client).items() if hasattr(method, "__wrapped__")}
+        return dict(inspect.getmembers(client, lambda method: hasattr(method, "__wrapped__")))
 
     blocking, awaitable = operations(profidb.Client), operations(profidb.AsyncClient)
     assert "search" in blocking
