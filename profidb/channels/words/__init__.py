@@ -1,0 +1,28 @@
+"""The words of a mark: those stated for it, or else its lettering as OCR reads it.
+
+They are matched in SQL alone, by schema/current/50_channels/words*.sql.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from profidb.description import Description
+    from profidb.picture import Picture
+
+VERSION = 1
+
+
+def describe(picture: Picture, drawing: Description | None, words: str | None) -> dict[str, Any]:
+    """`text` is what is matched. `read` is what OCR read, and is absent if stated words made that needless."""
+    if words and words.strip():
+        return from_text(words)
+    from profidb.channels.words.ocr import read
+
+    text = read(picture)
+    return {"text": text, "read": text}
+
+
+def from_text(text: str) -> dict[str, Any]:
+    return {"text": text}
