@@ -13,6 +13,15 @@ RETURN ('{
     "objects_layout": 0.15, "objects_no_layout": 0.4, "objects_no_class": 0.15
 }'::jsonb -> name)::double precision;
 
+-- The kinds of evidence that a mode uses for this query. A mark of one or two objects has no layout, so
+-- `layout` goes by its shape, and `objects` by its classes alone.
+CREATE FUNCTION profidb._ranking(query profidb._mark, mode text) RETURNS text
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN CASE
+    WHEN mode NOT IN ('layout', 'objects') OR EXISTS (SELECT FROM unnest((query).parts) AS p WHERE p.spectrum IS NOT NULL) THEN mode
+    WHEN mode = 'layout' THEN 'shape'
+    ELSE 'classes' END;
+
 -- The squared distance between shape vectors, which are stored 127 long, as if they were 1 long.
 CREATE FUNCTION profidb._shape_gap(a halfvec, b halfvec) RETURNS double precision
 LANGUAGE sql IMMUTABLE PARALLEL SAFE

@@ -3,11 +3,10 @@
 
 CREATE TYPE profidb._effort AS (
     depth     integer,  -- vectors taken by each probe
-    shortlist integer,  -- images that are then scored on all their parts
-    scan_most bigint    -- up to this many eligible images, scoring them all is as quick
+    shortlist integer   -- images that are then scored on all their parts
 );
 
-CREATE FUNCTION profidb._effort(query profidb._mark, ranking text, k integer, images real)
+CREATE FUNCTION profidb._effort(query profidb._mark, ranking text, k integer)
 RETURNS profidb._effort
 LANGUAGE plpgsql STABLE PARALLEL SAFE
 AS $$
@@ -15,24 +14,10 @@ DECLARE
     -- These and those of _probe give a top-ten overlap of 0.97 with an exact scan: `python -m benchmarks.scale`.
     spare      CONSTANT integer := 8;
     layouts    CONSTANT integer := 200;  -- shared among the probes when only layouts count
-    least_scan CONSTANT integer := 1000;
     probes integer := cardinality(query.parts) * CASE ranking WHEN 'overall' THEN 3 WHEN 'shape' THEN 2 ELSE 1 END;
     depth  integer := k + greatest(spare, CASE ranking WHEN 'layout' THEN layouts / probes END);
 BEGIN
-    -- A scan costs in step with the eligible images, and a probe with the share of images that are not.
-    RETURN (depth, k + k / 4 + spare + 4, greatest(least_scan, sqrt(0.5 * probes * depth * greatest(images, 0))::bigint));
-END;
-$$;
-
--- Returns the value it replaces. A SET clause cannot do this: it needs a superuser until pgvector is loaded.
-CREATE FUNCTION profidb._swap_setting(name text, value text) RETURNS text
-LANGUAGE plpgsql
-AS $$
-DECLARE
-    before text := current_setting(name, true);
-BEGIN
-    value := set_config(name, value, true);
-    RETURN nullif(before, '');
+    RETURN (depth, k + k / 4 + spare + 4);
 END;
 $$;
 
@@ -170,29 +155,31 @@ BEGIN
 END;
 $$;
 
--- At least k eligible images that should hold the best k, or NULL if the indexes cannot give them.
-CREATE FUNCTION profidb._candidates(
-    query profidb._mark, ranking text, scope profidb._scope, k integer, effort profidb._effort)
-RETURNS bigint[]
-LANGUAGE plpgsql STABLE
-AS $$
-DECLARE
-    -- An error undoes these with the caller's transaction or savepoint.
-    ef_search text := profidb._swap_setting('hnsw.ef_search', '1');  -- each probe sets its own
-    iterative text := profidb._swap_setting('hnsw.iterative_scan', 'relaxed_order');
-    tuples    text := profidb._swap_setting('hnsw.max_scan_tuples', (20000 + 100 * effort.depth)::text);
-    memory    text := profidb._swap_setting('hnsw.scan_mem_multiplier', '8');
-    ids       bigint[] := profidb._shortlist(query, ranking, scope, k, effort);
-BEGIN
-    PERFORM set_config('hnsw.ef_search', ef_search, true), set_config('hnsw.iterative_scan', iterative, true),
-        set_config('hnsw.max_scan_tuples', tuples, true), set_config('hnsw.scan_mem_multiplier', memory, true);
-    RETURN CASE WHEN cardinality(ids) >= k THEN ids END;
-END;
-$$;
-
 -- A first big load builds them only when it ends.
 CREATE FUNCTION profidb._has_vector_indexes() RETURNS boolean
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN num_nulls(
     to_regclass('profidb.vectors_upright'), to_regclass('profidb.vectors_turned'),
     to_regclass('profidb.vectors_layout'), to_regclass('profidb.vectors_subgraph')) = 0;
+
+CREATE FUNCTION profidb._drawing_candidates(query jsonb, mode text, scope profidb._scope, k integer) RETURNS bigint[]
+LANGUAGE plpgsql STABLE
+SET search_path FROM CURRENT
+AS $$
+DECLARE
+    mark    profidb._mark := profidb._given_mark(query);
+    ranking text := profidb._ranking(mark, mode);
+    ids     bigint[];
+BEGIN
+    -- No index knows classes, so `objects` scores all that pass its threshold.
+    IF mode <> 'objects' AND profidb._has_vector_indexes() THEN
+        ids := profidb._shortlist(mark, ranking, scope, k, profidb._effort(mark, ranking, k));
+    END IF;
+    IF cardinality(ids) >= k THEN
+        RETURN ids;
+    END IF;
+    RETURN ARRAY(
+        SELECT d.image_id FROM profidb.descriptions d, profidb._admitted(d.image_id, scope)
+        WHERE scope.needs IS NULL OR d.signature @@ scope.needs);
+END;
+$$;
