@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 Path = str | PathLike[str]
 Metadata = dict[str, Any]
 Filter = dict[str, Any]
-Mode = Literal["overall", "layout", "shape", "objects"]
+Mode = Literal["overall", "layout", "shape", "objects", "words", "subject", "colour"]
 MODES: tuple[Mode, ...] = get_args(Mode)
 Outcome = Literal["added", "updated", "unchanged"]
 MAX_MATCHES = 10_000  # the largest k that profidb.search takes
@@ -71,6 +71,8 @@ class Status:
     queue: dict[str, Any]
     indexes: list[dict[str, Any]]
     reindex: dict[str, Any]
+    channels: list[dict[str, Any]]
+    damaged: int  # images that a restore left half written
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

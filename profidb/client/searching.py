@@ -29,13 +29,6 @@ _STAMPED = """
 """
 _BY_DESCRIPTION = _STAMPED.format(f"profidb.search_by(%(description)s::jsonb, {_OPTIONS})")
 
-# What search_by calls, told to leave out the stored image that the query was cut from.
-_BY_PIECE = _STAMPED.format(f"""
-    profidb._search(
-        profidb._given_mark(%(description)s::jsonb),
-        coalesce((SELECT id FROM profidb.images WHERE key = %(key)s), 0),
-        {_OPTIONS})
-""")
 
 
 class Matches(list[Match]):

@@ -32,7 +32,11 @@ BEGIN
                 UNION ALL
                 SELECT name, on_table, false, true, 0 FROM profidb.deferred_indexes
             ) AS i),
-        'reindex', jsonb_build_object('staged', (SELECT count(*) FROM profidb.staged_descriptions)));
+        'channels', (SELECT jsonb_agg(c) FROM profidb.channel_status() AS c),
+        'damaged', (SELECT count(*) FROM profidb._damaged()),
+        'reindex', jsonb_build_object('pending', (
+            SELECT count(DISTINCT p.image_id) FROM profidb.pending p
+            WHERE p.error IS NULL AND p.channel = ANY (profidb._wanted_channels()))));
 END
 $$;
-COMMENT ON FUNCTION profidb.status IS 'Versions, counts as the caller sees them, sizes in bytes, the queue and the vector indexes.';
+COMMENT ON FUNCTION profidb.status IS 'Versions, counts as the caller sees them, sizes in bytes, the queue, the channels and the vector indexes.';

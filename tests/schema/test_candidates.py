@@ -47,17 +47,9 @@ def sql(loaded):
 @pytest.fixture
 def indexed(sql):
     """Makes search use the indexes even where a scan would be as quick."""
-    [(effort,)] = sql.execute("SELECT pg_get_functiondef('profidb._effort'::regproc)")
-    sql.execute(effort.replace("profidb._effort(", "profidb._real_effort(", 1))
     sql.execute("""
-        CREATE OR REPLACE FUNCTION profidb._effort(query profidb._mark, ranking text, k integer, images real)
-        RETURNS profidb._effort LANGUAGE plpgsql STABLE AS $$
-        DECLARE
-            effort profidb._effort := profidb._real_effort(query, ranking, k, images);
-        BEGIN
-            effort.scan_most := 0;
-            RETURN effort;
-        END $$""")
+        CREATE OR REPLACE FUNCTION profidb._scan_limit(k integer, images real) RETURNS bigint
+        LANGUAGE sql RETURN 0""")
     return sql
 
 

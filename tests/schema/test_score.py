@@ -3,8 +3,9 @@ import json
 import psycopg
 import pytest
 
-from profidb.models import MODES
 from tests.schema.synthetic import LAYOUT, description, keys, part, search, store, subgraph
+
+MODES = ("overall", "layout", "shape", "objects")
 
 
 def compare(sql, a, b, mode="overall"):
