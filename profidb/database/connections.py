@@ -77,8 +77,8 @@ def _is_alive(connection: psycopg.BaseConnection[Any]) -> bool:
 class FromUrl:
     """Opens connections as threads need them.
 
-    psycopg_pool is not used here because it connects in the background: a wrong password would show
-    as a timeout, half a minute later.
+    psycopg_pool was tried here. It connects in the background, so a stopped server or a wrong password
+    shows only when its timeout is over, as "couldn't get a connection" without the cause.
     """
 
     owned = True

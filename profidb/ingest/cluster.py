@@ -10,7 +10,8 @@ from distributed.comm import get_address_host_port
 from profidb.description import EXTRACTOR_VERSION
 from profidb.errors import ExtractorError, InvalidArgumentError
 from profidb.ingest.extraction import Job
-from profidb.ingest.pool import Extractor, Outcome, Pool, outcome_of
+from profidb.ingest.extractor import Extractor, Outcome, outcome_of
+from profidb.ingest.pool import Pool
 
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 120  # how long a cluster may be without workers, as it is while they start or restart

@@ -1,77 +1,25 @@
-"""Extraction on every core."""
+"""Extraction on every core.
+
+Two libraries were tried in its place. In loky one crash fails every job in flight, and there is no time
+limit. pebble has both, but its whole pool stops for good when idle children are killed, as the kernel does
+when memory is short, and it starts a child for every core even to describe one image.
+"""
 
 import math
 import os
 import threading
-from abc import ABC, abstractmethod
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
-from profidb.errors import ExtractorError, InvalidArgumentError, ProfidbError
-from profidb.ingest.batches import batches
+from profidb.errors import ExtractorError, InvalidArgumentError
 from profidb.ingest.child import Child, CrashError
 from profidb.ingest.extraction import Job, extract_json
+from profidb.ingest.extractor import Extractor, Outcome, outcome_of
 
 T = TypeVar("T")
-Tag = TypeVar("Tag")
-Outcome = bytes | ProfidbError  # a description as JSON, or why there is none
-
-# How far extraction may run ahead of whoever takes its results: enough to outlast the write of a batch.
-IMAGES_AHEAD = 1024
-BYTES_AHEAD = 96 << 20
-CHUNK_BYTES = 1 << 20
-
-
-class Extractor(ABC):
-    """Something that describes images, here or elsewhere."""
-
-    workers: int  # how many images it describes at a time
-    chunk_size = 1  # jobs handed over at once
-
-    def map(self, items: Iterable[tuple[Tag, Job | T]]) -> Iterator[tuple[Tag, Outcome | T]]:
-        """Replace each job by its outcome, in order. What is not a job passes through."""
-        running: deque[tuple[list[tuple[Tag, Job | T]], Callable[[], list[Outcome]]]] = deque()
-        images = size = 0
-
-        def oldest() -> Iterator[tuple[Tag, Outcome | T]]:
-            nonlocal images, size
-            chunk, wait = running.popleft()
-            images -= len(chunk)
-            size -= sum(map(_size, chunk))
-            outcomes = iter(wait())
-            return ((tag, next(outcomes) if isinstance(job, Job) else job) for tag, job in chunk)
-
-        for chunk in batches(items, self.chunk_size, CHUNK_BYTES, _size):
-            jobs = [job for _, job in chunk if isinstance(job, Job)]
-            running.append((chunk, self._start(jobs) if jobs else list))
-            images += len(chunk)
-            size += sum(map(_size, chunk))
-            while len(running) > 1 and (images > IMAGES_AHEAD or size > BYTES_AHEAD):
-                yield from oldest()
-        while running:
-            yield from oldest()
-
-    @abstractmethod
-    def _start(self, jobs: list[Job]) -> Callable[[], list[Outcome]]:
-        """Set the jobs going, and return a function that waits for their outcomes."""
-
-    @abstractmethod
-    def close(self) -> None:
-        """Abandon unfinished jobs and free what was held."""
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-
-def _size(item: tuple[object, object]) -> int:
-    return len(item[1].content) if isinstance(item[1], Job) else 0
 
 
 class Pool(Extractor):
@@ -133,27 +81,6 @@ class Pool(Extractor):
             with self._lock:
                 self._busy.remove(child)
                 self._idle.append(child)
-
-
-def outcome_of(future: Future[bytes]) -> Outcome:
-    """Wait for a job. The image's own fault is returned; one of the machinery is raised."""
-    error = future.exception()
-    if isinstance(error, ProfidbError) and not isinstance(error, ExtractorError):
-        return error
-    return future.result()
-
-
-def open_extractor(workers: int | None, scheduler: str | None) -> Extractor:
-    """A local pool, or the Dask cluster at `scheduler`."""
-    if scheduler is None:
-        return Pool(workers)
-    if workers is not None:
-        raise InvalidArgumentError("give workers or a scheduler, not both: a cluster has its own workers")
-    try:
-        from profidb.ingest.cluster import Cluster
-    except ModuleNotFoundError as error:
-        raise ExtractorError("a scheduler needs Dask: install profidb with its [dask] extra") from error
-    return Cluster(scheduler)
 
 
 def usable_cores() -> int:

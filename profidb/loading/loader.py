@@ -15,7 +15,8 @@ from profidb.errors import ImageError, ProfidbError
 from profidb.files import Entry, Failed, Item, Skipped, walk
 from profidb.ingest.batches import batches
 from profidb.ingest.extraction import Job
-from profidb.ingest.pool import Extractor, Outcome, open_extractor
+from profidb.ingest.extractor import Extractor, Outcome
+from profidb.ingest.opening import open_extractor
 from profidb.loading.file_list import Roster
 from profidb.loading.progress import phase, progress_bar
 from profidb.loading.reports import AddReport, Problem

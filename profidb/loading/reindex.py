@@ -10,7 +10,8 @@ from profidb.description import EXTRACTOR_VERSION, Box, Lessons
 from profidb.errors import ProfidbError, VersionMismatchError
 from profidb.ingest.batches import batches
 from profidb.ingest.extraction import Job, supplied_objects
-from profidb.ingest.pool import Extractor, open_extractor
+from profidb.ingest.extractor import Extractor
+from profidb.ingest.opening import open_extractor
 from profidb.loading.progress import phase, progress_bar
 from profidb.loading.reports import ReindexReport
 from profidb.loading.writing import BATCH_IMAGES, BATCH_SECONDS, Classes, Taught, finish_load

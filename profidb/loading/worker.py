@@ -18,7 +18,8 @@ from profidb.database.steps import Operation, rows, value
 from profidb.description import EXTRACTOR_VERSION
 from profidb.errors import DatabaseError, PermissionDeniedError, ProfidbError
 from profidb.ingest.extraction import Job
-from profidb.ingest.pool import BYTES_AHEAD, Pool, outcome_of
+from profidb.ingest.extractor import BYTES_AHEAD, outcome_of
+from profidb.ingest.pool import Pool
 from profidb.loading.writing import Classes, Refusal, Taught, finish_load, write_batch
 
 OUTCOMES = ("added", "updated", "unchanged", "queries", "failed")

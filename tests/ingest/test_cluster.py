@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from profidb.errors import ExtractorError, InvalidArgumentError
-from profidb.ingest.pool import open_extractor
+from profidb.ingest.opening import open_extractor
 from tests import marks
 from tests.ingest.support import counts, reasons, until, whole_keys
 

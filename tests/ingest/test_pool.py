@@ -9,7 +9,7 @@ import pytest
 import threadpoolctl
 
 from profidb.errors import ExtractorError, ImageError, NoShapesError
-from profidb.ingest import child, pool
+from profidb.ingest import child, extractor
 from profidb.ingest.extraction import Job, extract
 from profidb.ingest.pool import Pool
 from tests import marks
@@ -46,8 +46,8 @@ def test_children_compute_on_one_thread(shared):
 
 @pytest.mark.parametrize(("size", "most"), [(1, 21), (1000, 6)])
 def test_reading_ahead_is_bounded_by_count_and_by_bytes(shared, monkeypatch, size, most):
-    monkeypatch.setattr(pool, "IMAGES_AHEAD", 20)
-    monkeypatch.setattr(pool, "BYTES_AHEAD", 5000)
+    monkeypatch.setattr(extractor, "IMAGES_AHEAD", 20)
+    monkeypatch.setattr(extractor, "BYTES_AHEAD", 5000)
     taken = itertools.count()
     next(shared.map((next(taken), Job(b"x" * size)) for _ in range(1000)))
     assert next(taken) == most
@@ -89,7 +89,7 @@ def test_a_script_needs_no_main_guard_and_its_stuck_child_dies_with_it(traps, st
     script = tmp_path / "script.py"
     script.write_text(
         "import sys\n"
-        "from profidb.ingest import loader, reindex, worker\n"
+        "from profidb.loading import loader, reindex, worker\n"
         "print('ran', 'numpy' in sys.modules, file=sys.stderr)\n"
         "worker.Pool(1).submit(worker.Job(b'a hang')).result()\n"
     )
