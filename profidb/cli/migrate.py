@@ -6,13 +6,13 @@ from profidb.database.revision import REVISION
 
 @click.command("migrate")
 @db_option
-@click.option("--sql", is_flag=True, help="Print the install script for review, without connecting.")
+@click.option("--sql", is_flag=True, help="Print a script that installs or upgrades, without connecting.")
 def command(url: str | None, sql: bool) -> None:
     """Install or upgrade the schema, in one transaction. It needs no superuser once pgvector exists."""
     if sql:
-        from profidb.database.migrate import upgrade_scripts
+        from profidb.database.migrate import script_for_any_database
 
-        click.echo("\n".join(["BEGIN;\n", *upgrade_scripts(), "COMMIT;"]).encode())
+        click.echo(f"BEGIN ISOLATION LEVEL READ COMMITTED;\n\n{script_for_any_database()}\nCOMMIT;".encode())
         return
     with open_database(url, writes=True) as db:
         changed = db.migrate()

@@ -3,41 +3,28 @@
 import subprocess
 from pathlib import Path
 
-from profidb.database.migrate import upgrade_scripts
-from profidb.database.revision import REVISION, REVISION_TABLE
+from profidb.database.migrate import earlier_releases, script_for_any_database
+from profidb.database.revision import REVISION
 from profidb.database.script import read
 from profidb.errors import ProfidbError
 
-_WRAPPER = """\
--- Written by `profidb extension install`. Load it with CREATE EXTENSION profidb CASCADE.
-
-{checks}
-DO $extension$
-BEGIN
-    -- The tables may be there already, from `profidb migrate` or from before a DROP EXTENSION. And a dump,
-    -- known by two settings in its preamble, names the extension and then creates the tables itself.
-    IF to_regclass('profidb.{revision_table}') IS NULL
-        AND (SELECT count(*) FROM pg_settings
-             WHERE name IN ('row_security', 'xmloption') AND source = 'session') < 2
-    THEN
-        EXECUTE $script$
-{steps}
-        $script$;
-    END IF;
-END
-$extension$;
-"""
-
 
 def extension_files() -> dict[str, str]:
-    checks, steps = upgrade_scripts()
-    script = _WRAPPER.format(
-        revision_table=REVISION_TABLE, checks=checks, steps=steps + read("install/release.sql")
-    )
-    return {
+    """One script serves to create and to update, since the tables can be there without the extension."""
+    latest = _script(REVISION)
+    files = {
         "profidb.control": f"{read('profidb.control')}default_version = '{REVISION}'\n",
-        f"profidb--{REVISION}.sql": script,
+        f"profidb--{REVISION}.sql": latest,
     }
+    for earlier in earlier_releases():
+        files |= {f"profidb--{earlier}.sql": _script(earlier), f"profidb--{earlier}--{REVISION}.sql": latest}
+    return files
+
+
+def _script(revision: str) -> str:
+    heading = "-- Written by `profidb extension install`, for CREATE EXTENSION and ALTER EXTENSION UPDATE.\n"
+    parts = read("install/restoring.sql"), script_for_any_database(revision), read("install/release.sql")
+    return "\n".join([heading, *parts])
 
 
 def extension_folder(pg_config: str) -> Path:

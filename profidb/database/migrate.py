@@ -1,71 +1,96 @@
 """Install or upgrade the schema.
 
 Alembic writes the script, and psycopg runs it. So what `migrate` runs, what `migrate --sql` prints and
-what the extension holds are one text.
+what the extension holds are the same steps.
 """
 
 import io
-from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import psycopg
-from psycopg.rows import tuple_row
 
-from profidb.database.revision import REVISION, REVISION_TABLE, needs_upgrade
-from profidb.database.script import read, shipped
-from profidb.description import EXTRACTOR_VERSION
-
-Rows = Callable[
-    [str, Sequence[Any]], list[tuple[Any, ...]]
-]  # runs a statement, or a script without parameters
+from profidb.database.connections import FromConnection
+from profidb.database.revision import REVISION, REVISION_TABLE, needs_upgrade, numbers
+from profidb.database.runners import Runner
+from profidb.database.script import current, read, shipped
+from profidb.database.steps import Operation, compute, rows, transaction, value
+from profidb.database.upgrade import SETTINGS
 
 
-def upgrade_scripts(installed: str | None = None) -> tuple[str, str]:
-    """Checks, then the steps from a revision, or from nothing, to this release's. Run in one transaction.
-
-    They are kept apart because a server parses a whole text first, and an old one would stop at new syntax
-    before the checks could say that it is too old.
-    """
+def steps(installed: str | None) -> str:
+    """The script from a revision, or from nothing, to this release's."""
     from alembic import command
     from alembic.config import Config
 
-    steps = io.StringIO()
-    config = Config(output_buffer=steps)
+    written = io.StringIO()
+    config = Config(output_buffer=written)
     config.set_main_option("script_location", str(shipped("migrations")).replace("%", "%%"))
-    command.upgrade(config, f"{installed or 'base'}:{REVISION}", sql=True)
-    # An existing collection keeps its version until it is reindexed.
-    settings = f"INSERT INTO profidb.settings VALUES ({EXTRACTOR_VERSION}) ON CONFLICT DO NOTHING;\n"
-    return read("install/prepare.sql"), steps.getvalue() + settings
+    if installed:
+        command.upgrade(config, f"{installed}:{REVISION}", sql=True)
+        return written.getvalue()
+    command.stamp(config, REVISION, sql=True)
+    return "\n".join([written.getvalue(), current(), SETTINGS])
 
 
-def upgrade(rows: Rows) -> bool:
-    """Reach this release's schema, in the caller's transaction. Returns whether anything changed."""
-    rows("SELECT pg_advisory_xact_lock(hashtext('profidb migrate'))", ())
-    installed = _installed_revision(rows)
-    if outdated := needs_upgrade(installed):
-        [(search_path,)] = rows("SELECT current_setting('search_path')", ())
-        for script in upgrade_scripts(installed):
-            rows(script, ())
-        # The script's setting would last to the end of the transaction.
-        rows("SELECT set_config('search_path', %s, true)", [search_path])
-    [(repointed,)] = rows("SELECT profidb._follow_pgvector()", ())
-    return outdated or repointed
+def script_for_any_database(revision: str = REVISION) -> str:
+    """A script that finds out for itself whether to install, to upgrade or to do nothing."""
+    if revision == REVISION:
+        scripts = {installed or "none": steps(installed) for installed in (None, *earlier_releases())}
+    else:
+        scripts = {"none": read(f"released/{revision}.sql").removeprefix("BEGIN;").removesuffix("COMMIT;\n")}
+    settings = (
+        f"SET LOCAL profidb.steps_from_{installed.replace('.', '_')} = $steps$\n{text}\n$steps$;\n"
+        for installed, text in scripts.items()
+    )
+    choice = read("install/choose.sql").replace(":'revision'", f"'{revision}'")
+    return "\n".join([read("install/prepare.sql"), *settings, choice])
+
+
+def earlier_releases() -> list[str]:
+    released = (file.stem for file in (shipped("schema") / "released").glob("*.objects"))
+    return sorted((version for version in released if version != REVISION), key=numbers)
+
+
+def upgrade_schema() -> Operation[bool]:
+    """Reach this release's schema, in one transaction. Returns whether anything changed."""
+    return (yield from transaction(_upgrade()))
 
 
 def migrate(connection: psycopg.Connection[Any]) -> bool:
-    """`upgrade` on a plain connection."""
-
-    def rows(sql: str, parameters: Sequence[Any]) -> list[tuple[Any, ...]]:
-        cursor.execute(sql.encode(), parameters or None, prepare=False)
-        return cursor.fetchall() if cursor.description else []
-
-    with connection.transaction(), connection.cursor(row_factory=tuple_row) as cursor:
-        return upgrade(rows)
+    """`upgrade_schema` on a plain connection, committed unless the caller has a transaction open."""
+    with nullcontext() if connection.autocommit else connection.transaction():
+        return Runner(FromConnection(connection)).run(upgrade_schema())
 
 
-def _installed_revision(rows: Rows) -> str | None:
+def _upgrade() -> Operation[bool]:
+    yield from rows("SELECT pg_advisory_xact_lock(hashtext('profidb migrate'))")
+    installed = yield from installed_revision()
+    if outdated := needs_upgrade(installed):
+        search_path = yield from value("SELECT current_setting('search_path')")
+        # Sent apart: a server parses a whole text first, and an old one would stop at new syntax before
+        # the checks could say that it is too old.
+        yield from rows(read("install/prepare.sql"))
+        yield from rows((yield from compute(steps, installed)))
+        # The script's setting would last to the end of the transaction.
+        yield from rows("SELECT set_config('search_path', %s, true)", [search_path])
+    repointed = yield from value("SELECT profidb._follow_pgvector()")
+    return outdated or repointed
+
+
+def installed_revision() -> Operation[str | None]:
     # Not to_regclass: its cache may predate the migration that this one has just waited for.
-    if not rows("SELECT 1 FROM pg_tables WHERE schemaname = 'profidb' AND tablename = %s", [REVISION_TABLE]):
+    listed = "SELECT true FROM pg_tables WHERE schemaname = 'profidb' AND tablename = %s"
+    if not (yield from value(listed, [REVISION_TABLE])):
         return None
-    [(revision,)] = rows(f"SELECT version_num FROM profidb.{REVISION_TABLE}", ())
-    return revision
+    return (yield from value(f"SELECT version_num FROM profidb.{REVISION_TABLE}"))
+
+
+def upgrade(run_rows: Any) -> bool:  # until client/maintenance.py calls upgrade_schema
+    operation, result = _upgrade(), None
+    try:
+        while True:
+            step: Any = operation.send(result)
+            result = step.function() if hasattr(step, "function") else run_rows(step.sql, step.parameters)
+    except StopIteration as done:
+        return done.value

@@ -6,6 +6,7 @@ DO $$
 DECLARE
     member record;
 BEGIN
+    PERFORM set_config('profidb.restoring', '', true);
     LOOP
         -- One at a time, since releasing a table also releases its types.
         SELECT o.type, o.identity INTO member

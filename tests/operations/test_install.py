@@ -1,6 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
 
-import psycopg
 import pytest
 from click.testing import CliRunner
 
@@ -8,7 +7,7 @@ from profidb.cli import cli
 from profidb.database.migrate import migrate
 from profidb.database.revision import REVISION, REVISION_QUERY
 from profidb.description import EXTRACTOR_VERSION, GEOMETRIC_CLASSES
-from profidb.errors import NotMigratedError
+from profidb.errors import DatabaseError, NotMigratedError
 from tests.operations.support import column, connect, load, search, value
 from tests.servers import url_with
 
@@ -71,7 +70,7 @@ def test_a_role_is_told_what_it_lacks_and_then_needs_only_the_schema(databases, 
     url = databases.create(migrated=False)
     name, options = new_role()
     with connect(url) as admin, connect(url_with(url, **options)) as owner:
-        with pytest.raises(psycopg.Error, match="have an administrator run CREATE EXTENSION vector"):
+        with pytest.raises(DatabaseError, match="have an administrator run CREATE EXTENSION vector"):
             migrate(owner)
         admin.execute(f"CREATE EXTENSION vector; CREATE SCHEMA profidb AUTHORIZATION {name}")
         assert migrate(owner)
@@ -86,7 +85,7 @@ def test_pgvector_must_be_recent(databases, version, accepted):
             assert migrate(admin)
         else:
             with pytest.raises(
-                psycopg.Error, match=r"needs pgvector 0\.8 or later, and this database has 0\.7"
+                DatabaseError, match=r"needs pgvector 0\.8 or later, and this database has 0\.7"
             ):
                 migrate(admin)
 
