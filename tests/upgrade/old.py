@@ -37,7 +37,7 @@ CREATE TRIGGER audit AFTER UPDATE ON profidb.watches FOR EACH ROW EXECUTE FUNCTI
 ALTER TABLE profidb.watches ENABLE ALWAYS TRIGGER audit;
 
 CREATE VIEW public.alike AS SELECT key, score FROM profidb.search('m0', k => 3);
-CREATE MATERIALIZED VIEW public.alike_then AS SELECT key FROM profidb.search_by(profidb.description('m1'));
+CREATE MATERIALIZED VIEW public.alike_then AS SELECT key FROM profidb.search_by(profidb.description('m2'), 1);
 CREATE VIEW public.tenant_a AS SELECT * FROM profidb.filtered('{{"tenant": "a"}}');
 CREATE VIEW public.trouble AS SELECT * FROM profidb.failures;
 CREATE VIEW public.waiting AS SELECT * FROM profidb.queue;
@@ -159,3 +159,11 @@ class Old:
             return {
                 part: sorted(column(owner, f"SELECT q::text FROM (SELECT {part}) q")) for part in CONTENTS
             }
+
+    def assert_holds(self, contents):
+        changed = [
+            f"{part}:\n  {contents[part]}\n  {now}"
+            for part, now in self.contents().items()
+            if now != contents[part]
+        ]
+        assert not changed, "\n".join(changed)

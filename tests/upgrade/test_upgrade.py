@@ -1,6 +1,7 @@
 """A 0.1.0 database reaches this release whole, by each of the ways."""
 
 from concurrent.futures import ThreadPoolExecutor
+from difflib import unified_diff
 
 import psycopg
 import pytest
@@ -57,7 +58,7 @@ def test_all_that_is_stored_survives(old, upgrade):
     assert all(before.values())
     upgrade(old.url)
     assert revision(old.url) == REVISION
-    assert old.contents() == before
+    old.assert_holds(before)
     with connect(old.url) as owner:
         assert not migrate(owner)
         assert column(owner, "SELECT key FROM alike")[0] == "copy"
@@ -79,11 +80,12 @@ def test_no_drift_from_a_fresh_install_though_a_superuser_upgrades(
         for kind in "reader", "writer", "worker":
             owner.execute(f"SELECT profidb.grant_{kind}('{old.roles[kind]}')")
 
-    def statements(url):  # grants are dumped in the order in which they were made
-        lines = definitions(url).splitlines()
-        return [line for line in lines if not line.startswith("GRANT")], set(lines)
+    def lines(url):  # grants are dumped in the order in which they were made
+        dumped = definitions(url).splitlines()
+        return sorted(dumped, key=lambda line: line if line.startswith("GRANT") else "")
 
-    assert statements(old.url) == statements(fresh)
+    drift = "\n".join(unified_diff(lines(fresh), lines(old.url), "fresh", "upgraded", lineterm=""))
+    assert not drift, drift
 
 
 def test_roles_keep_their_level_and_no_more(old):
@@ -133,7 +135,7 @@ def test_a_dump_of_the_old_release_is_restored_and_upgraded(
     assert revision(old.url) == "0.1.0"
     with connect(old.url) as owner:
         assert migrate(owner)
-    assert old.contents() == before
+    old.assert_holds(before)
 
 
 def test_an_unusual_database(databases, empty_database, new_role):
@@ -152,7 +154,7 @@ def test_an_unusual_database(databases, empty_database, new_role):
         assert keys(owner) == []
         for table in "images", "watches", "jobs":
             owner.execute(f"ALTER TABLE profidb.{table} NO FORCE ROW LEVEL SECURITY")
-        assert old.contents() == before
+        old.assert_holds(before)
         assert value(owner, "SELECT to_regclass('profidb.vectors_upright')") is None
         assert value(owner, "SELECT profidb._finish_load()") >= 4
         assert value(owner, "SELECT key FROM profidb.search('m0')") == "copy"
