@@ -3,9 +3,14 @@
 Coordinates are pixels of the upright image, x to the right and y down. Several pages lie below one another.
 """
 
-from typing import NotRequired, TypedDict
+from pathlib import Path
+from pkgutil import iter_modules
+from typing import Any, NotRequired, TypedDict
 
-# Raise it whenever extraction gives other numbers for the same pixels; `profidb reindex` then applies.
+# Found by name, so that a new channel needs no entry anywhere.
+CHANNELS = tuple(module.name for module in iter_modules([str(Path(__file__).with_name("channels"))]))
+
+# The drawing channel's version. Raise it, here and in its SQL, whenever the same pixels give other numbers.
 EXTRACTOR_VERSION = 1
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
@@ -44,6 +49,8 @@ class Part(TypedDict):
 
 
 class Description(TypedDict):
+    """The drawing's fields are at the top. A mark with no drawing lacks them, and has only `channels`."""
+
     version: int
     width: int
     height: int
@@ -52,6 +59,12 @@ class Description(TypedDict):
     signature: dict[str, int]  # objects per class
     pcv: list[float]  # over classes, for `objects` mode
     parts: list[Part]  # the first is the whole mark
+    channels: NotRequired[dict[str, dict[str, Any]]]  # each other channel's fields, with its "version"
+    failed: NotRequired[dict[str, str]]  # the channels that could not describe it, and why
+
+
+def has_drawing(description: Description) -> bool:
+    return "parts" in description
 
 
 # An object as users give it: a class, and an outline or a box. A box is drawn as its class where that

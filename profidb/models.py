@@ -1,15 +1,19 @@
 """What operations return."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from os import PathLike
-from typing import Any, Literal, get_args
+from typing import Any, Literal
+
+from profidb.description import CHANNELS
 
 Path = str | PathLike[str]
 Metadata = dict[str, Any]
-Filter = dict[str, Any]
-Mode = Literal["overall", "layout", "shape", "objects", "words", "subject", "colour"]
-MODES: tuple[Mode, ...] = get_args(Mode)
+Filter = dict[str, Any] | str | Sequence[str | dict[str, Any]]  # as JSON, or entries as people type them
+Mode = str
+DRAWING_MODES = ("layout", "shape", "objects")
+MODES = ("overall", *DRAWING_MODES, *(name for name in CHANNELS if name != "drawing"))
 Outcome = Literal["added", "updated", "unchanged"]
 MAX_MATCHES = 10_000  # the largest k that profidb.search takes
 
@@ -56,6 +60,19 @@ class Backlog:
 
     queued: int
     failed: int
+
+
+@dataclass(frozen=True, slots=True)
+class Channel:
+    """One kind of evidence, in one database."""
+
+    name: str
+    version: int
+    enabled: bool
+    counting: bool  # it has been complete, so `overall` ranks by it
+    pending: int  # pictures that it has yet to describe
+    outdated: int  # pictures that an older version described
+    failed: int  # pictures that it could not describe
 
 
 @dataclass(frozen=True, slots=True)

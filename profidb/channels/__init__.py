@@ -1,1 +1,42 @@
-"""The kinds of evidence that marks are compared by."""
+"""The kinds of evidence that marks are compared by. Each module or package in this folder is one channel.
+
+docs/channels.md says what a channel provides. They are imported only when they are used.
+"""
+
+from collections.abc import Iterable
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+
+from profidb.description import CHANNELS, Description
+from profidb.errors import InvalidArgumentError, VersionMismatchError
+
+
+def channel(name: str) -> ModuleType:
+    if name not in CHANNELS:
+        raise VersionMismatchError(
+            f"the database uses the channel {name!r}, which this client lacks: upgrade profidb"
+        )
+    return import_module(f"{__name__}.{name}")
+
+
+def prepare(names: Iterable[str]) -> None:
+    """Fetch the channels' models. Call it before extraction, whose processes have a time limit."""
+    for name in names:
+        if fetch := getattr(channel(name), "prepare", None):
+            fetch()
+
+
+def with_texts(description: Description | None, texts: dict[str, str | None]) -> Description:
+    """A description with typed queries joined to it, such as {"subject": "a lion"}."""
+    joined: Any = {**(description or {}), "channels": dict((description or {}).get("channels", {}))}  # type: ignore[call-overload]
+    for name, text in texts.items():
+        if text is None:
+            continue
+        if not (isinstance(text, str) and text.strip()):
+            raise InvalidArgumentError(f"{name} must be some text, not {text!r}")
+        module = channel(name)
+        joined["channels"][name] = (
+            joined["channels"].get(name, {}) | module.from_text(text) | {"version": module.VERSION}
+        )
+    return joined

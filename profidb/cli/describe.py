@@ -8,7 +8,7 @@ import click
 
 from profidb.cli.common import db_option, echo_json, open_database, say
 from profidb.cli.options import crop_option, objects_option, output_option
-from profidb.description import Box, Description, SuppliedObject
+from profidb.description import CHANNELS, Box, Description, SuppliedObject, has_drawing
 
 
 @click.command("describe")
@@ -18,6 +18,17 @@ from profidb.description import Box, Description, SuppliedObject
 @crop_option
 @output_option("--draw", "Also save a picture of the objects, the parts and the layout graph.")
 @click.option("--taught", is_flag=True, help="Apply the classes that the database has been taught.")
+@click.option(
+    "--words", metavar="TEXT", help="The mark's words, in place of reading them; or alone, a query."
+)
+@click.option("--subject", metavar="TEXT", help="What a mark shows, as a query.")
+@click.option(
+    "--channel",
+    "names",
+    multiple=True,
+    type=click.Choice(CHANNELS),
+    help="Only the drawing and these. Default: all.",
+)
 @click.option("--json", "one_line", is_flag=True, help="Print the JSON on one line.")
 @db_option
 def command(
@@ -27,6 +38,9 @@ def command(
     crop: Box | None,
     draw: Path | None,
     taught: bool,
+    words: str | None,
+    subject: str | None,
+    names: tuple[str, ...],
     one_line: bool,
     url: str | None,
 ) -> None:
@@ -34,21 +48,36 @@ def command(
 
     FILE may be - for standard input. No database is needed, except for --key and --taught.
     """
+    from profidb import channels
     from profidb.client.describing import naming, read_and_describe
     from profidb.decoding import to_bytes
 
-    if (key is None) == (file is None and objects is None):
-        raise click.UsageError("Give FILE or --objects, or else --key.")
+    marks = (key is not None) + (file is not None or objects is not None)
+    if marks > 1 or not (marks or words or subject):
+        raise click.UsageError("Give FILE or --objects, or else --key; or --words or --subject.")
 
     with naming(file):
         content = None if file is None else to_bytes(sys.stdin.buffer if file == "-" else file)
         if key is None and not taught and url is None:
-            _, description = read_and_describe(content, objects, crop, {})
+            description = None
+            if marks:
+                wanted = ("drawing", *(names or CHANNELS)) if file else ("drawing",)
+                _, description = read_and_describe(content, objects, crop, {}, wanted, words)
+            if description is None or words or subject:
+                description = channels.with_texts(description, {"words": words, "subject": subject})
         else:
             with open_database(url) as db:
-                description = db.describe(content, key=key, objects=objects, crop=crop)
+                description = db.describe(
+                    content, key=key, objects=objects, crop=crop, words=words, subject=subject
+                )
                 content = db.original(key) if key is not None and draw else content
+    if names and "channels" in description:
+        description["channels"] = {
+            name: fields for name, fields in description["channels"].items() if name in names
+        }
 
+    if draw and not has_drawing(description):
+        raise click.UsageError("--draw needs a mark with shapes.")
     if draw:
         _draw(description, content or None, draw)
     if one_line:

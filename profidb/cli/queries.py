@@ -5,15 +5,15 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import orjson
 
 from profidb.cli.common import say
 from profidb.decoding import to_bytes
-from profidb.description import Box, Description
+from profidb.description import Description
 from profidb.errors import ImageError
 from profidb.files import Failed, Item, walk
 from profidb.ingest.extraction import Job
@@ -28,13 +28,14 @@ class Query:
     name: str
     source: bytes | Description | None = None  # what a report shows of it
     description: Description | None = None
+    arguments: dict[str, Any] = field(default_factory=dict)  # what else `search` is given for it
     error: str | None = None
     matches: list[Match] = field(default_factory=list)
 
 
-def described(pool: Pool, paths: Iterable[str], crop: Box | None) -> Iterator[Query]:
-    """Every query under the paths, in order, with its description or its error."""
-    for query, outcome in pool.map(chain.from_iterable(_jobs(path, crop) for path in paths)):
+def described(pool: Pool, paths: Iterable[str], template: Job) -> Iterator[Query]:
+    """Every query under the paths, in order, with its description or its error. `template` lacks only content."""
+    for query, outcome in pool.map(chain.from_iterable(_jobs(path, template) for path in paths)):
         if isinstance(outcome, bytes):
             query.description = orjson.loads(outcome)
         else:
@@ -42,14 +43,14 @@ def described(pool: Pool, paths: Iterable[str], crop: Box | None) -> Iterator[Qu
         yield query
 
 
-def _jobs(path: str, crop: Box | None) -> Iterator[tuple[Query, Job | str]]:
+def _jobs(path: str, template: Job) -> Iterator[tuple[Query, Job | str]]:
     if path == "-":
-        yield _job(path, lambda: to_bytes(sys.stdin.buffer), crop)
+        yield _job(path, lambda: to_bytes(sys.stdin.buffer), template)
         return
     found = False
     for entry in walk([path]):
         if isinstance(entry, Item):
-            yield _job(entry.path, entry.read, crop)
+            yield _job(entry.path, entry.read, template)
         elif isinstance(entry, Failed) or (entry.path == path and not os.path.isdir(path)):
             yield Query(entry.path), entry.reason
         else:
@@ -60,25 +61,12 @@ def _jobs(path: str, crop: Box | None) -> Iterator[tuple[Query, Job | str]]:
         yield Query(path), "no images found"
 
 
-def _job(name: str, read: Callable[[], bytes], crop: Box | None) -> tuple[Query, Job | str]:
+def _job(name: str, read: Callable[[], bytes], template: Job) -> tuple[Query, Job | str]:
     try:
         content = read()
     except ImageError as error:
         return Query(name), str(error)
-    return Query(name, content), Job(content, crop=crop)
-
-
-def in_background(items: Iterator[T]) -> Iterator[T]:
-    """The same items, with the work on the first one begun now."""
-    thread = ThreadPoolExecutor(1)
-    first = thread.submit(list, islice(items, 1))
-    thread.shutdown(wait=False)
-
-    def all_items() -> Iterator[T]:
-        yield from first.result()
-        yield from items
-
-    return all_items()
+    return Query(name, content), replace(template, content=content)
 
 
 def in_order(function: Callable[[T], T], items: Iterator[T], threads: int) -> Iterator[T]:

@@ -15,17 +15,15 @@ from profidb.cli.common import (
 
 
 @click.command()
-@click.option(
-    "--force", is_flag=True, help="Also when the database has this extractor version or a later one."
-)
+@click.option("--force", is_flag=True, help="Describe everything again, also what is up to date.")
 @workers_option
 @scheduler_option
 @json_option
 @db_option
 def command(force: bool, workers: int | None, scheduler: str | None, as_json: bool, url: str | None) -> None:
-    """Describe the stored images again with this release's extractor.
+    """Describe the stored pictures in the channels that are missing or out of date.
 
-    Searches use the old descriptions until all the new ones are ready. Running it again resumes.
+    Searches and adds go on meanwhile. A channel starts to count once it is complete. Running it again resumes.
     """
     with open_database(url, writes=True) as db:
         report = db.reindex(workers=workers, scheduler=scheduler, progress=True, force=force)
@@ -33,12 +31,12 @@ def command(force: bool, workers: int | None, scheduler: str | None, as_json: bo
         say(f"Failed {key}: {reason}")
     if as_json:
         echo_json(report.to_json())
-    elif report.switched:
+    elif report.extracted or report.switched:
         click.echo(
             f"Described {counted(report.extracted, 'image')}; now on extractor version {report.version}"
         )
     elif not report.failed:
         click.echo(f"Nothing to do: the database has extractor version {report.version}")
     if report.failed:
-        say("Nothing is lost. Remove what failed, then run `profidb reindex` again to finish.")
+        say("Those stay stored, and are found by the channels that could describe them.")
         raise SystemExit(1)

@@ -1,14 +1,16 @@
 """profidb search"""
 
 import json
+import os
 import sys
-from collections.abc import Iterable
-from contextlib import ExitStack
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from profidb import channels
 from profidb.cli.common import (
     db_option,
     echo_json,
@@ -21,8 +23,11 @@ from profidb.cli.common import (
 )
 from profidb.cli.hints import shortfall, unknown_classes
 from profidb.cli.options import crop_option, filter_option, mode_option, objects_option, output_option
-from profidb.cli.queries import Query, described, in_background, in_order
+from profidb.cli.queries import Query, described, in_order
+from profidb.client.searching import channels_for
 from profidb.description import Box, SuppliedObject
+from profidb.errors import ImageError
+from profidb.ingest.extraction import Job
 from profidb.ingest.pool import Pool
 from profidb.models import MAX_MATCHES, Metadata
 
@@ -37,6 +42,10 @@ KEY_WIDTH = 60  # a longer key does not widen the column for the others
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option("--key", help="Search by this stored image, which is left out of the result.")
 @objects_option
+@click.option("--words", multiple=True, metavar="TEXT", help="Search by these words. Repeatable.")
+@click.option("--subject", multiple=True, metavar="TEXT", help="Search by what a mark shows. Repeatable.")
+@click.option("--like", multiple=True, metavar="KEY", help="More like this stored mark. Repeatable.")
+@click.option("--unlike", multiple=True, metavar="KEY", help="Less like this stored mark. Repeatable.")
 @click.option(
     "-k", type=click.IntRange(1, MAX_MATCHES), default=10, show_default=True, help="How many matches."
 )
@@ -59,6 +68,8 @@ def command(
     paths: tuple[str, ...],
     key: str | None,
     objects: list[SuppliedObject] | None,
+    words: tuple[str, ...],
+    subject: tuple[str, ...],
     crop: Box | None,
     as_json: bool,
     report: Path | None,
@@ -66,40 +77,59 @@ def command(
     url: str | None,
     **options: Any,
 ) -> None:
-    """Find look-alikes of files, of a stored image or of a list of objects.
+    """Find marks like a file, a stored mark, a list of objects, typed words or a typed subject.
 
     Each PATH is an image, a folder or zip archive of images, or - for standard input.
+    Alone, each --words and each --subject is a query of its own. With one image, they join its query.
     """
-    if bool(paths) + (key is not None) + (objects is not None) != 1:
-        raise click.UsageError("Give exactly one of PATH..., --key and --objects.")
+    marks = bool(paths) + (key is not None) + (objects is not None)
+    if marks > 1 or not (marks or words or subject or options["like"]):
+        raise click.UsageError("Give exactly one of PATH..., --key and --objects; or --words or --subject.")
+    if (words or subject) and (len(paths) > 1 or any(map(os.path.isdir, paths))):
+        raise click.UsageError("--words and --subject join one image, not several.")
+    if crop and not (paths or key or objects):
+        raise click.UsageError("--crop needs an image.")
+    texts = {"words": " ".join(words) if words else None, "subject": ", ".join(subject) if subject else None}
 
-    with ExitStack() as stack:
-        pool = stack.enter_context(Pool(workers))
-        # Loading the extractor takes about as long as loading the driver and connecting: do both at once.
-        pending = in_background(described(pool, paths, crop))
-        db = stack.enter_context(open_database(url))
+    with Pool(workers) as pool, open_database(url) as db:
         warn_of_backlog(db)
+        queries: Iterator[Query]
+        if paths:
+            names = channels_for(options["mode"], db.run(db.session.known()).channels)
+            channels.prepare(names)
+            alone = len(paths) == 1 and not os.path.isdir(paths[0])
+            template = Job(b"", crop=crop, channels=names, words=texts["words"], urgent=alone)
+            queries = (replace(query, arguments=texts) for query in described(pool, paths, template))
+        elif key is not None:
+            arguments = texts | {"key": key, "crop": crop}
+            queries = iter([Query(key, db.source(key) if report else None, arguments=arguments)])
+        elif objects is not None:
+            description = db.describe(objects=objects, crop=crop)
+            for hint in unknown_classes(db, objects):
+                say(hint)
+            queries = iter([Query("objects", description, description, texts)])
+        else:
+            typed = [Query(text, arguments={"words": text}) for text in words]
+            typed += [Query(text, arguments={"subject": text}) for text in subject]
+            queries = iter(typed or [Query(", ".join(options["like"]))])
 
         def answer(query: Query) -> Query:
-            if query.description is not None:
-                query.matches = db.search(description=query.description, **options)
+            try:
+                if query.error is None:
+                    query.matches = db.search(description=query.description, **query.arguments, **options)
+            except ImageError as error:
+                query.error = str(error)
             return query
 
-        if paths:
-            queries: Iterable[Query] = in_order(answer, pending, pool.workers)
-        elif key is not None:
-            matches = db.search(key=key, crop=crop, **options)
-            queries = [Query(key, db.source(key) if report else None, matches=matches)]
-        else:
-            description = db.describe(objects=objects, crop=crop)
-            for hint in unknown_classes(db, objects or []):
-                say(hint)
-            queries = [answer(Query("objects", description, description))]
-
-        failed, kept = False, []
-        for query in queries:
+        failed, kept, said = False, [], set()
+        for query in in_order(answer, queries, pool.workers):
             failed |= query.error is not None
-            _print(query, as_json, titled=len(paths) > 1 or any(path != query.name for path in paths))
+            several = len(paths) > 1 or (not marks and len(words + subject) > 1)
+            _print(query, as_json, titled=several or any(path != query.name for path in paths))
+            for notice in _notices(query):
+                if notice not in said:
+                    said.add(notice)
+                    say(f"Note: {notice}")
             if query.error is None and (cause := shortfall(db, len(query.matches), key, options)):
                 say(f"{query.name}: {cause}")
             if report:
@@ -110,12 +140,16 @@ def command(
         raise SystemExit(1)
 
 
+def _notices(query: Query) -> list[str]:
+    return getattr(query.matches, "notices", [])
+
+
 def _print(query: Query, as_json: bool, titled: bool) -> None:
     if query.error is not None:
         say(f"Error: {query.name}: {query.error}")
     if as_json:
-        error = {} if query.error is None else {"error": query.error}
-        echo_json({"query": query.name, "matches": [match.to_json() for match in query.matches], **error})
+        extras = {name: text for name, text in (("error", query.error), ("notices", _notices(query))) if text}
+        echo_json({"query": query.name, "matches": [match.to_json() for match in query.matches], **extras})
     elif query.matches:
         keys = [printable(match.key) for match in query.matches]
         width = max((len(key) for key in keys if len(key) <= KEY_WIDTH), default=0)

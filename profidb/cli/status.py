@@ -5,10 +5,11 @@ from typing import Any
 
 import click
 
+from profidb.cli.channels import state
 from profidb.cli.common import counted, db_option, echo_json, json_option, open_database, printable
 from profidb.cli.options import mode_option
-from profidb.description import EXTRACTOR_VERSION
-from profidb.models import Mode, Status
+from profidb.database.revision import PGVECTOR_ADVISED, numbers
+from profidb.models import Channel, Mode, Status
 
 
 @click.command("status")
@@ -42,10 +43,10 @@ def _lines(status: Status) -> Iterator[tuple[str, str]]:
     versions, sizes, queue = status.versions, status.sizes, status.queue
     installed = "extension" if versions["extension"] else "schema"
     yield "Server", f"PostgreSQL {versions['postgresql']}, pgvector {versions['pgvector']}"
+    if numbers(versions["pgvector_library"]) < numbers(PGVECTOR_ADVISED):
+        fixes = f"pgvector {versions['pgvector_library']} lacks the index-build and vacuum fixes of {PGVECTOR_ADVISED}"
+        yield "", f"{fixes}: upgrade it (the embedded server: `profidb db refresh`)"
     yield "Versions", f"{installed} {versions['schema']}, extractor {versions['extractor']}"
-    if versions["extractor"] != EXTRACTOR_VERSION:
-        advice = "run `profidb reindex`" if versions["extractor"] < EXTRACTOR_VERSION else "upgrade profidb"
-        yield "", f"this client has extractor {EXTRACTOR_VERSION} and cannot add or search by file: {advice}"
     yield (
         "Images",
         f"{status.images:,}, with {counted(status.objects, 'object')} in {counted(status.parts, 'part')}",
@@ -57,8 +58,16 @@ def _lines(status: Status) -> Iterator[tuple[str, str]]:
     oldest = f", the oldest since {queue['oldest']}" if queue["oldest"] else ""
     failures = " (see profidb.failures)" if queue["failed"] else ""
     yield "Queue", f"{queue['queued']:,} waiting{oldest}; {queue['failed']:,} failed{failures}"
-    if staged := status.reindex["staged"]:
-        yield "Reindex", f"{counted(staged, 'image')} done, not yet switched over"
+    for number, channel in enumerate(status.channels):
+        yield "" if number else "Channels", f"{channel['name']}: {state(Channel(**channel))}"
+    if status.reindex["pending"]:
+        yield "Reindex", f"{counted(status.reindex['pending'], 'picture')} to describe: run `profidb reindex`"
+    if status.damaged:
+        damaged = counted(status.damaged, "image")
+        yield (
+            "DAMAGED",
+            f"{damaged} half written, as by a restore over existing tables: run `profidb reindex`",
+        )
     for number, index in enumerate(status.indexes):
         yield "" if number else "Indexes", f"{index['name']}: {_health(index)}"
     if not status.indexes:

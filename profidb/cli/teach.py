@@ -9,6 +9,7 @@ from profidb.cli.common import counted, db_option, echo_json, json_option, open_
 from profidb.cli.queries import described
 from profidb.description import Description
 from profidb.errors import ImageError
+from profidb.ingest.extraction import Job
 from profidb.ingest.pool import Pool
 from profidb.models import ObjectClass
 
@@ -54,7 +55,7 @@ def command(
 
 def _describe(paths: tuple[str, ...]) -> Iterator[Description]:
     with Pool() as pool:
-        for example in described(pool, paths, None):
+        for example in described(pool, paths, Job(b"")):
             if example.description is None:
                 raise ImageError(f"{printable(example.name)}: {example.error}")
             yield example.description

@@ -28,7 +28,7 @@ def command(once: bool, poll: float, workers: int | None, as_json: bool, url: st
     from profidb.loading.worker import OUTCOMES, Worker
 
     with open_database(url, writes=True) as db:
-        worker = Worker(db._connections, workers=workers, poll=poll, warn=say)
+        worker = Worker(db.connections, workers=workers, poll=poll, warn=say)
 
         def stop(number: int, _: object) -> None:
             signal.signal(number, signal.SIG_DFL)  # a second one does not wait

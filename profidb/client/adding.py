@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Sequence
 from functools import partial
+from typing import Any
 
-from profidb.client.describing import labelled, naming, read_and_describe
+from profidb.client.describing import extracted, labelled, naming
 from profidb.client.images import checked_key, metadata_text
 from profidb.client.methods import Method
 from profidb.client.session import Session
@@ -17,12 +18,13 @@ from profidb.errors import DuplicateKeyError, InvalidArgumentError
 from profidb.loading.reports import AddReport
 from profidb.models import Metadata, Outcome, Path
 
-# NULL, with nothing stored, if the description was labelled with outdated lessons.
+# The outcome is NULL, with nothing stored, if the description was made with outdated classes or channels.
 _STORE = """
-    SELECT CASE WHEN profidb._hold_lessons() = %(stamp)s
+    SELECT CASE WHEN profidb._hold_lessons() = %(stamp)s AND profidb._wanted_channels() = %(channels)s
         THEN profidb.store(%(key)s, %(content)b, %(description)s::json, %(metadata)s::jsonb, %(replace)s)
     END
 """
+_STORE_WORDS = "SELECT profidb.store_words(%(key)s, %(words)s, %(metadata)s::jsonb, %(replace)s)"
 
 
 def add(
@@ -33,35 +35,60 @@ def add(
     *,
     objects: Sequence[SuppliedObject] | None = None,
     description: Description | None = None,
+    words: str | None = None,
     replace: bool = False,
 ) -> Operation[Outcome]:
     """Store one image, and say whether it was "added", "updated" or "unchanged".
 
     `source` is a path, bytes, a binary stream, a PIL image or an array; a path's key defaults to its name.
     Labelled `objects` take the place of segmentation, and need no `source`. A ready `description` saves
-    extracting again. A key that holds another image raises DuplicateKeyError, unless `replace`.
+    extracting again. Stated `words` go into the metadata; with nothing else, they are a word mark.
+    A key that holds another image raises DuplicateKeyError, unless `replace`.
     """
-    parameters = {"key": _key_for(source, key), "metadata": metadata_text(metadata), "replace": bool(replace)}
-    lessons = session.lessons
-    if description is None:
-        content, description = yield from compute(read_and_describe, source, objects, None, lessons.examples)
-    elif objects is None:
-        content = b"" if source is None else (yield from _read(source))
-        description = yield from labelled(description, lessons.examples)
-    else:
+    if objects is not None and description is not None:
         raise InvalidArgumentError("give objects or a description, not both")
+    parameters = {"key": _key_for(source, key), "metadata": metadata_text(metadata), "replace": bool(replace)}
+    if words is not None:
+        if not isinstance(words, str):
+            raise InvalidArgumentError(f"words are a string, not {type(words).__name__}")
+        parameters["metadata"] = metadata_text({**(metadata or {}), "words": words})
+    elif metadata and isinstance(metadata.get("words"), str):
+        words = metadata["words"]
 
+    if source is None and objects is None and description is None and words is not None:
+        outcome = yield from value(_STORE_WORDS, parameters | {"words": words})
+    else:
+        outcome = yield from _store(session, source, objects, description, words, parameters)
+    if outcome == "conflict":
+        raise DuplicateKeyError(
+            f"the key {parameters['key']!r} holds another image: replace it, or use another"
+        )
+    return outcome
+
+
+def _store(
+    session: Session,
+    source: Source | None,
+    objects: Sequence[SuppliedObject] | None,
+    given: Description | None,
+    words: str | None,
+    parameters: dict[str, Any],
+) -> Operation[Any]:
+    content = b"" if given is None or source is None else (yield from _read(source))
+    state = yield from session.known()
     while True:
-        described = {"stamp": lessons.stamp, "content": content, "description": json_text(description)}
-        outcome = yield from value(_STORE, parameters | described)
-        if outcome == "conflict":
-            raise DuplicateKeyError(
-                f"the key {parameters['key']!r} holds another image: replace it, or use another"
-            )
+        if given is None:
+            content, description = yield from extracted(session, source, objects, None, words)
+            source = content or None  # a stream cannot be read twice
+        else:
+            description = yield from labelled(given, state.examples)
+        described = {"content": content, "description": json_text(description)}
+        outcome = yield from value(
+            _STORE, parameters | described | {"stamp": state.stamp, "channels": state.channels}
+        )
         if outcome is not None:
             return outcome
-        lessons = yield from session.refresh()
-        description = yield from labelled(description, lessons.examples)
+        state = yield from session.refresh()
 
 
 def add_many(

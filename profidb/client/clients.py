@@ -57,7 +57,7 @@ class Client(_Methods, Blocking):
     def __init__(self, connections: Connections) -> None:
         self.name = connections.name  # for messages; it holds no password
         self.session = Session(lambda matches: _draw(connections, matches))
-        self._connections = connections
+        self.connections = connections
         self._runner = Runner(connections)
 
     def migrate(self) -> bool:
@@ -79,7 +79,7 @@ class Client(_Methods, Blocking):
 
     def close(self) -> None:
         """Close the connections that this client opened. A caller's connection or pool stays open."""
-        self._connections.close()
+        self.connections.close()
 
     def __enter__(self) -> Self:
         return self
@@ -97,7 +97,7 @@ class AsyncClient(_Methods, Asynchronous):
     def __init__(self, connections: AsyncConnections) -> None:
         self.name = connections.name
         self.session = Session(lambda matches: _draw(connections, matches))
-        self._connections = connections
+        self.connections = connections
         self._runner = AsyncRunner(connections)
 
     async def migrate(self) -> bool:
@@ -109,7 +109,7 @@ class AsyncClient(_Methods, Asynchronous):
 
     async def close(self) -> None:
         """Close the connections that this client opened. A caller's connection or pool stays open."""
-        await self._connections.close()
+        await self.connections.close()
 
     async def __aenter__(self) -> Self:
         return self

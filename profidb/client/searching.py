@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Sequence
 from numbers import Integral
 from typing import Any
 
-from profidb.client.describing import describe_query, labelled, selected
+from profidb.client.describing import extracted, labelled, pixels_of, selected, stored_description, typed
 from profidb.client.images import checked_key
 from profidb.client.methods import Method
-from profidb.client.session import Session
-from profidb.database.steps import Operation, json_text, rows
+from profidb.client.session import STAMP, Session
+from profidb.database.steps import Operation, json_text, noticed
 from profidb.decoding.sources import Source
 from profidb.description import Box, Description, SuppliedObject
 from profidb.errors import InvalidArgumentError
@@ -20,22 +20,27 @@ _OPTIONS = "%(k)s::int, %(mode)s, %(threshold)s::int, %(filter)s::jsonb, %(exact
 
 _BY_KEY = f"SELECT key, score, metadata, evidence FROM profidb.search(%(key)s, {_OPTIONS})"
 
-# The stamp comes back with the matches, even if there are none. So a query that was labelled with
-# outdated lessons is noticed without a round trip of its own.
-_STAMPED = """
-    SELECT stamp, found.key, found.score, found.metadata, found.evidence
-    FROM profidb._lessons_stamp() stamp LEFT JOIN {} WITH ORDINALITY found ON true
+# The stamp comes back with the matches, even if there are none. So a query that was described with
+# outdated classes or channels is noticed without a round trip of its own.
+_BY_DESCRIPTION = f"""
+    SELECT stamp.*, found.key, found.score, found.metadata, found.evidence
+    FROM (SELECT {STAMP} OFFSET 0) stamp
+    LEFT JOIN profidb.search_by(%(description)s::jsonb, {_OPTIONS}) WITH ORDINALITY found ON true
     ORDER BY found.ordinality
 """
-_BY_DESCRIPTION = _STAMPED.format(f"profidb.search_by(%(description)s::jsonb, {_OPTIONS})")
-
 
 
 class Matches(list[Match]):
     """Matches, best first. A notebook shows them as pictures."""
 
-    def __init__(self, matches: Iterable[Match], draw: Callable[[Sequence[Match]], str | None]) -> None:
+    def __init__(
+        self,
+        matches: Iterable[Match],
+        draw: Callable[[Sequence[Match]], str | None],
+        notices: Iterable[str] = (),
+    ) -> None:
         super().__init__(matches)
+        self.notices = list(notices)  # what was not searched, and why a filter admitted nothing
         self._draw = draw
 
     def _repr_html_(self) -> str | None:
@@ -54,46 +59,73 @@ def search(
     objects: Sequence[SuppliedObject] | None = None,
     crop: Box | None = None,
     select: Sequence[int] | None = None,
+    words: str | None = None,
+    subject: str | None = None,
+    like: Sequence[str] = (),
+    unlike: Sequence[str] = (),
     k: int = 10,
     mode: Mode = "overall",
     threshold: int | None = None,
     filter: Filter | None = None,
     exact: bool = False,
 ) -> Operation[Matches]:
-    """The `k` stored images that look most like the query, best first.
+    """The `k` stored marks that are most like the query, best first.
 
-    The query is an image, a stored image's `key` (which is left out of the result), a `description`,
+    The query is an image, a stored mark's `key` (which is left out of the result), a `description`,
     or labelled `objects`. `crop` is (left, top, right, bottom) in pixels, and `select` keeps only the
-    objects at those positions. `threshold` drops images that lack more than that many of the query's
-    objects of any one class. `filter` is matched against metadata. `exact` scans without the index.
+    objects at those positions. Typed `words` and a typed `subject` are a query of their own, or join it.
+    Results are drawn towards the stored marks in `like` and away from those in `unlike`, which are left out.
+    `threshold` drops images that lack more than that many of the query's objects of any one class.
+    `filter` is matched against metadata. `exact` scans without the index.
     """
-    if (source is not None or objects is not None) + (key is not None) + (description is not None) != 1:
-        raise InvalidArgumentError("search by exactly one of: an image or objects, key=, description=")
-    if description is not None and crop is not None:
-        raise InvalidArgumentError("a description cannot be cropped: crop the image that it is made from")
     options = _options(k, mode, threshold, filter, exact)
+    additions: dict[str, Any] = {
+        name: _keys(keys) for name, keys in (("like", like), ("unlike", unlike)) if keys
+    }
+    texts = [name for name, text in (("words", words), ("subject", subject)) if text is not None]
+    given = (source is not None or objects is not None) + (key is not None) + (description is not None)
+    if given > 1 or not (given or texts or like):
+        raise InvalidArgumentError(
+            "search by exactly one of: an image or objects, key=, description=; or by words= or subject="
+        )
+    if crop is not None and (description is not None or not given):
+        raise InvalidArgumentError("a description cannot be cropped: crop the image that it is made from")
 
-    if key is not None and crop is None and select is None:
-        found = yield from rows(_BY_KEY, options | {"key": checked_key(key)})
-        return Matches((Match(*row) for row in found), session.draw)
+    if key is not None and crop is None and select is None and not (texts or additions):
+        found, notices = yield from noticed(_BY_KEY, options | {"key": checked_key(key)})
+        return Matches((Match(*row) for row in found), session.draw, notices)
+    if key is not None:
+        additions["except"] = checked_key(key)
+        if crop is None:
+            description = yield from stored_description(key)
+        else:
+            source = yield from pixels_of(session, key)
+    if mode == "overall" and len(texts) == 1 and not (given or additions):
+        options["mode"] = texts[0]  # the same as SQL's search_words
 
-    lessons = session.lessons
-    if description is None:
-        description = yield from describe_query(session, source, key, objects, crop, select, lessons.examples)
-    else:
-        description = yield from selected((yield from labelled(description, lessons.examples)), select)
-    statement = _BY_DESCRIPTION if key is None else _BY_PIECE
+    state, used = (yield from session.known()), None
     while True:
-        found = yield from rows(statement, options | {"key": key, "description": _ranked_by(description)})
-        if found[0][0] == lessons.stamp:
-            return Matches((Match(*row[1:]) for row in found if row[1] is not None), session.draw)
-        lessons = yield from session.refresh()
-        description = yield from labelled(description, lessons.examples)
+        wanted = ("drawing",) if select is not None else channels_for(mode, state.channels)
+        if (source is not None or objects is not None) and used != wanted:
+            content, description = yield from extracted(session, source, objects, crop, words, wanted)
+            source, used = content or None, wanted  # a stream cannot be read twice
+        query = description and (yield from labelled(description, state.examples))
+        query = yield from typed(session, (yield from selected(query, select)), words, subject)
+        # Ranking reads no outlines, and they are most of a description.
+        ranked_by = {name: field for name, field in query.items() if name != "objects"} | additions
+        found, notices = yield from noticed(_BY_DESCRIPTION, options | {"description": json_text(ranked_by)})
+        if state.is_current(*found[0][:2]):
+            return Matches((Match(*row[2:]) for row in found if row[2] is not None), session.draw, notices)
+        state = yield from session.refresh()
 
 
-def _ranked_by(description: Description) -> str | None:
-    """Ranking reads no outlines, and they are most of a description."""
-    return json_text({name: field for name, field in description.items() if name != "objects"})
+def channels_for(mode: Mode, enabled: Sequence[str]) -> tuple[str, ...]:
+    """What a query must be described by. The drawing is always among them, for the threshold."""
+    return tuple(name for name in enabled if mode in ("overall", name) or name == "drawing")
+
+
+def _keys(keys: Sequence[str]) -> list[str]:
+    return [checked_key(key) for key in ([keys] if isinstance(keys, str) else keys)]
 
 
 def _options(k: int, mode: Mode, threshold: int | None, filter: Filter | None, exact: bool) -> dict[str, Any]:

@@ -11,9 +11,19 @@ from profidb.models import Match
 T = TypeVar("T")
 
 
-class StampedLessons(NamedTuple):
-    stamp: str
+# Changes whenever the taught classes or the enabled channels do.
+STAMP = "profidb._lessons_stamp(), profidb._wanted_channels()"
+
+
+class State(NamedTuple):
+    """What a description depends on besides its image."""
+
+    stamp: str  # of the taught classes
+    channels: list[str]
     examples: Lessons
+
+    def is_current(self, stamp: str, channels: list[str]) -> bool:
+        return (stamp, channels) == (self.stamp, self.channels)
 
 
 class Session:
@@ -21,7 +31,8 @@ class Session:
 
     def __init__(self, draw: Callable[[Sequence[Match]], str | None]) -> None:
         self.draw = draw  # matches as HTML, for notebooks
-        self.lessons = StampedLessons("", {})  # a guess that statements verify: nothing has been taught
+        self.lessons = State("", [], {})  # statements that rely on it check that it still holds
+        self.prepared: set[str] = set()  # the channels whose models are at hand
         self._schema_checked = False
 
     def checked(self, operation: Operation[T]) -> Operation[T]:
@@ -32,7 +43,11 @@ class Session:
             self._schema_checked = True
         return (yield from operation)
 
-    def refresh(self) -> Operation[StampedLessons]:
-        [row] = yield from rows("SELECT profidb._lessons_stamp(), profidb.lessons()")
-        self.lessons = lessons = StampedLessons(*row)
-        return lessons
+    def known(self) -> Operation[State]:
+        """The state as last seen."""
+        return self.lessons if self.lessons.channels else (yield from self.refresh())
+
+    def refresh(self) -> Operation[State]:
+        [row] = yield from rows(f"SELECT {STAMP}, profidb.lessons()")
+        self.lessons = state = State(*row)
+        return state

@@ -85,31 +85,38 @@ RETURN ARRAY(
     SELECT c.name FROM profidb._by_channel(description) AS given, profidb.channels c
     WHERE c.enabled AND given -> c.name -> 'version' IS DISTINCT FROM to_jsonb(c.version) ORDER BY c.name);
 
--- Writes the channels that the descriptions hold, and gives the version of each.
+-- Writes the channels that the descriptions hold, and gives the version of each, or why it failed.
 -- They arrive as json, whose numbers go straight from text to vectors; jsonb would make numerics first.
 CREATE FUNCTION profidb._write_channels(ids bigint[], descriptions json[])
-RETURNS TABLE (image_id bigint, channel text, version integer)
+RETURNS TABLE (image_id bigint, channel text, version integer, error text)
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     batch record;
 BEGIN
     FOR batch IN
-        SELECT part.channel, array_agg(given.id) AS ids, array_agg(part.fields) AS fields, array_agg(part.version) AS versions
+        SELECT part.channel, part.error,
+            array_agg(given.id) AS ids, array_agg(part.fields) AS fields, array_agg(part.version) AS versions
         FROM unnest(ids, descriptions) AS given (id, description),
-            json_to_record(given.description) AS top (version json, parts json, channels json),
+            json_to_record(given.description) AS top (version json, parts json, channels json, failed json),
             LATERAL (
-                SELECT 'drawing', given.description, top.version WHERE num_nonnulls(top.version, top.parts) > 0
+                SELECT 'drawing', given.description, top.version, NULL WHERE num_nonnulls(top.version, top.parts) > 0
                 UNION ALL
-                SELECT key, value, value -> 'version' FROM json_each(top.channels) WHERE key <> 'drawing'
-            ) AS part (channel, fields, version)
-        GROUP BY 1
+                SELECT key, value, value -> 'version', NULL FROM json_each(top.channels) WHERE key <> 'drawing'
+                UNION ALL
+                SELECT key, NULL, NULL, value FROM json_each_text(top.failed) WHERE key IN (SELECT name FROM profidb.channels)
+            ) AS part (channel, fields, version, error)
+        GROUP BY 1, 2
     LOOP
+        IF batch.error IS NOT NULL THEN
+            RETURN QUERY SELECT unnest(batch.ids), batch.channel, NULL::integer, batch.error;
+            CONTINUE;
         -- The drawing's outlines are too long to be read twice, so its writer applies its check.
-        IF batch.channel <> 'drawing' THEN
+        ELSIF batch.channel <> 'drawing' THEN
             PERFORM profidb._check_channel(batch.channel, fields::jsonb) FROM unnest(batch.fields) AS fields;
         END IF;
         EXECUTE format('SELECT profidb.%I($1, $2)', '_' || batch.channel || '_write') USING batch.ids, batch.fields;
-        RETURN QUERY SELECT w.id, batch.channel, w.number::jsonb::integer FROM unnest(batch.ids, batch.versions) AS w (id, number);
+        RETURN QUERY
+        SELECT w.id, batch.channel, w.number::jsonb::integer, NULL FROM unnest(batch.ids, batch.versions) AS w (id, number);
     END LOOP;
 END
 $$;
@@ -119,12 +126,13 @@ CREATE FUNCTION profidb._write_descriptions(ids bigint[], descriptions json[]) R
 LANGUAGE plpgsql SET search_path FROM CURRENT SET enable_seqscan = off SET jit = off AS $$
 BEGIN
     WITH written AS MATERIALIZED (SELECT * FROM profidb._write_channels(ids, descriptions))
-    INSERT INTO profidb.pending (image_id, channel, outdated)
-    SELECT image_id, channel, max(version) IS NOT NULL
+    INSERT INTO profidb.pending (image_id, channel, outdated, error)
+    SELECT image_id, channel, max(version) IS NOT NULL, max(error)
     FROM (
         SELECT * FROM written
         UNION ALL
-        SELECT o.image_id, unnest(ARRAY(SELECT name FROM profidb.channels)), NULL FROM profidb.originals o WHERE o.image_id = ANY (ids)
+        SELECT o.image_id, unnest(ARRAY(SELECT name FROM profidb.channels)), NULL, NULL
+        FROM profidb.originals o WHERE o.image_id = ANY (ids)
     ) AS listed
     GROUP BY image_id, channel
     HAVING max(version) IS DISTINCT FROM (SELECT c.version FROM profidb.channels c WHERE c.name = channel)

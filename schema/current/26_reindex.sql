@@ -38,10 +38,13 @@ DECLARE
 BEGIN
     SELECT array_agg(id), array_agg(description) INTO ids, descriptions
     FROM unnest(ids, descriptions) AS given (id, description) WHERE id = ANY (held);
-    SELECT array_agg(w.image_id) AS ids, array_agg(w.channel) AS channels INTO written
+    SELECT array_agg(w.image_id) AS ids, array_agg(w.channel) AS channels, array_agg(w.error) AS errors INTO written
     FROM profidb._write_channels(ids, descriptions) AS w;
-    DELETE FROM profidb.pending p USING unnest(written.ids, written.channels) AS w (id, channel)
-    WHERE p.image_id = w.id AND p.channel = w.channel;
+    MERGE INTO profidb.pending p
+    USING unnest(written.ids, written.channels, written.errors) AS w (id, channel, error)
+    ON p.image_id = w.id AND p.channel = w.channel
+    WHEN MATCHED AND w.error IS NULL THEN DELETE
+    WHEN MATCHED THEN UPDATE SET error = w.error;
 END
 $$;
 

@@ -13,6 +13,7 @@ BEGIN
             'extractor', profidb.extractor_version(),
             'postgresql', current_setting('server_version'),
             'pgvector', (SELECT extversion FROM pg_extension WHERE extname = 'vector'),
+            'pgvector_library', (SELECT default_version FROM pg_available_extensions WHERE name = 'vector'),
             'extension', (SELECT extversion FROM pg_extension WHERE extname = 'profidb')),
         'sizes', (
             SELECT jsonb_build_object(

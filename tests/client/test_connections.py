@@ -147,7 +147,7 @@ def test_a_forked_process_does_not_use_its_parents_connection(db, monkeypatch):
         return db.run(value("SELECT pg_backend_pid()"))
 
     parent = backend()
-    with db._connections.borrow() as inherited:
+    with db.connections.borrow() as inherited:
         assert inherited.info.backend_pid == parent
     monkeypatch.setattr(os, "getpid", lambda: -1)
     assert backend() != parent

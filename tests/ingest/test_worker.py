@@ -32,7 +32,7 @@ def drain(database_url):
 @contextmanager
 def working(db, workers=1, poll=3600):
     """A worker in a thread. By default only a notification wakes it."""
-    worker = Worker(db._connections, workers=workers, poll=poll, warn=print)
+    worker = Worker(db.connections, workers=workers, poll=poll, warn=print)
     with ThreadPoolExecutor() as threads:
         running = threads.submit(worker.run)
         try:
