@@ -34,7 +34,7 @@ class Query:
 
 
 def described(pool: Pool, paths: Iterable[str], template: Job) -> Iterator[Query]:
-    """Every query under the paths, in order, with its description or its error. `template` lacks only content."""
+    """Each query under the paths, in order, with its description or error. `template` has no content."""
     for query, outcome in pool.map(chain.from_iterable(_jobs(path, template) for path in paths)):
         if isinstance(outcome, bytes):
             query.description = orjson.loads(outcome)

@@ -21,9 +21,9 @@ from profidb.cli.common import (
 @json_option
 @db_option
 def command(force: bool, workers: int | None, scheduler: str | None, as_json: bool, url: str | None) -> None:
-    """Describe the stored pictures in the channels that are missing or out of date.
+    """Describe stored pictures in the channels that are missing or out of date.
 
-    Searches and adds go on meanwhile. A channel starts to count once it is complete. Running it again resumes.
+    Searches and adds go on meanwhile. A channel counts once it is complete. Running it again resumes.
     """
     with open_database(url, writes=True) as db:
         report = db.reindex(workers=workers, scheduler=scheduler, progress=True, force=force)

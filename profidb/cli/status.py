@@ -44,7 +44,7 @@ def _lines(status: Status) -> Iterator[tuple[str, str]]:
     installed = "extension" if versions["extension"] else "schema"
     yield "Server", f"PostgreSQL {versions['postgresql']}, pgvector {versions['pgvector']}"
     if numbers(versions["pgvector_library"]) < numbers(PGVECTOR_ADVISED):
-        fixes = f"pgvector {versions['pgvector_library']} lacks the index-build and vacuum fixes of {PGVECTOR_ADVISED}"
+        fixes = f"pgvector {versions['pgvector_library']} lacks the index fixes of {PGVECTOR_ADVISED}"
         yield "", f"{fixes}: upgrade it (the embedded server: `profidb db refresh`)"
     yield "Versions", f"{installed} {versions['schema']}, extractor {versions['extractor']}"
     yield (
