@@ -7,8 +7,7 @@ from tqdm import tqdm
 
 from profidb.client.methods import Method
 from profidb.client.session import Session
-from profidb.database.link import Database, Row
-from profidb.database.steps import Bulk, Operation
+from profidb.database.steps import Bulk, Operation, Row, Run, rows, value
 from profidb.errors import PermissionDeniedError
 from profidb.files import Export
 from profidb.ingest.extraction import supplied_objects
@@ -24,7 +23,7 @@ _BATCH = """
         FROM (
             SELECT i.key, i.metadata, o.content, d.supplied
             FROM profidb.images i
-            JOIN profidb.descriptions d ON d.image_id = i.id
+            LEFT JOIN profidb.descriptions d ON d.image_id = i.id
             LEFT JOIN profidb.originals o ON o.image_id = i.id
             WHERE i.key > %s
             ORDER BY i.key
@@ -36,18 +35,16 @@ _BATCH = """
 """
 
 
-def _export(database: Database, folder: Path, visible: bool, progress: bool) -> int:
-    if not visible and database.value("SELECT row_security_active('profidb.images')"):
+def _export(run: Run, folder: Path, visible: bool, progress: bool) -> int:
+    if not visible and run(value("SELECT row_security_active('profidb.images')")):
         raise PermissionDeniedError(
             "row-level security may hide images from this role, so the copy could be partial; "
             "use a role that bypasses it, or export what this role sees with --visible (visible=True)"
         )
-    total = database.value("SELECT count(*) FROM profidb.images") if progress else None
+    total = run(value("SELECT count(*) FROM profidb.images")) if progress else None
     written = 0
     with Export(folder) as out:
-        bar = tqdm(
-            _images(database), total=total, unit=" images", leave=False, disable=None if progress else True
-        )
+        bar = tqdm(_images(run), total=total, unit=" images", leave=False, disable=None if progress else True)
         for key, metadata, content, description in bar:
             if description is None:
                 out.write(key, metadata, content)
@@ -63,9 +60,9 @@ def _export(database: Database, folder: Path, visible: bool, progress: bool) -> 
     return written
 
 
-def _images(database: Database) -> Iterator[Row]:
+def _images(run: Run) -> Iterator[Row]:
     last = ""
-    while batch := database.rows(_BATCH, [last, BATCH_IMAGES, BATCH_BYTES]):
+    while batch := run(rows(_BATCH, [last, BATCH_IMAGES, BATCH_BYTES])):
         yield from batch
         last = batch[-1][0]
 

@@ -1,6 +1,6 @@
 """Reading, updating and removing stored images."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal
 
 from profidb.client.methods import Method
@@ -10,8 +10,9 @@ from profidb.errors import InvalidArgumentError, UnknownKeyError
 from profidb.models import Filter, Image, Metadata
 
 _IMAGES = """
-    SELECT i.key, i.metadata, encode(i.digest, 'hex'), i.added_at, d.width, d.height, d.supplied
-    FROM {} i JOIN profidb.descriptions d ON d.image_id = i.id
+    SELECT i.key, i.metadata, encode(i.digest, 'hex'), i.added_at,
+           coalesce(d.width, 0), coalesce(d.height, 0), coalesce(d.supplied, false)
+    FROM {} i LEFT JOIN profidb.descriptions d ON d.image_id = i.id
 """
 
 
@@ -37,15 +38,22 @@ def _unknown(key: str) -> UnknownKeyError:
 
 
 def get(session: Session, key: str) -> Operation[Image]:
-    """One stored image, without its bytes."""
+    """One stored image, without its bytes. A mark with no drawing has a width and height of 0."""
     found = yield from rows(_IMAGES.format("profidb.images") + "WHERE i.key = %s", [checked_key(key)])
     if not found:
         raise _unknown(key)
     return Image(*found[0])
 
 
+def get_many(session: Session, keys: Iterable[str]) -> Operation[dict[str, Image]]:
+    """`get` for those of the keys that are stored."""
+    wanted = [checked_key(key) for key in keys]
+    found = yield from rows(_IMAGES.format("profidb.images") + "WHERE i.key = ANY(%s::text[])", [wanted])
+    return {row[0]: Image(*row) for row in found}
+
+
 def original(session: Session, key: str) -> Operation[bytes]:
-    """The bytes that were added. They are empty for objects without pixels."""
+    """The bytes that were added. They are empty for a word mark, and for objects without pixels."""
     content = yield from value(
         """
         SELECT coalesce(o.content, '')
@@ -64,13 +72,17 @@ def images(
     *,
     after: str | None = None,
     prefix: str = "",
+    ignore_case: bool = False,
     limit: int = 100,
     filter: Filter | None = None,
 ) -> Operation[list[Image]]:
     """Stored images in the order of their keys. Pass the last key as `after` for the next page."""
+    starts = (
+        'lower(i.key COLLATE "default") ^@ lower(%s)' if ignore_case and prefix else "starts_with(i.key, %s)"
+    )
     found = yield from rows(
         _IMAGES.format("profidb.filtered(%s::jsonb)")
-        + "WHERE i.key > %s AND starts_with(i.key, %s) ORDER BY i.key LIMIT %s",
+        + f"WHERE i.key > %s AND {starts} ORDER BY i.key LIMIT %s",
         [json_text(filter), checked_key(after or ""), checked_key(prefix or ""), limit],
     )
     return [Image(*row) for row in found]
@@ -119,24 +131,10 @@ def update_many(
     if None in texts:
         raise InvalidArgumentError("metadata is a dict; an empty one removes every field")
     found = yield from rows(
-        """
-        SELECT key, profidb.update(key, CASE
-            WHEN %(merge)s THEN (old || new) - ARRAY(SELECT f FROM jsonb_each(new) e (f, v) WHERE v = 'null')
-            ELSE new
-        END)
-        FROM (
-            SELECT i.key, i.metadata AS old, change.new
-            FROM unnest(%(keys)s::text[], %(texts)s::text[]::jsonb[]) change (key, new)
-            JOIN profidb.images i ON i.key = change.key
-            ORDER BY i.key
-            FOR NO KEY UPDATE OF i
-        ) locked
-        """,
-        {"keys": keys, "texts": texts, "merge": bool(merge)},
+        "SELECT * FROM profidb._update(%s::text[], %s::text[]::jsonb[], %s)", [keys, texts, bool(merge)]
     )
-    changed: dict[str, bool] = dict(found)
     return {
-        key: "missing" if key not in changed else "updated" if changed[key] else "unchanged" for key in keys
+        key: "missing" if changed is None else "updated" if changed else "unchanged" for key, changed in found
     }
 
 
@@ -153,8 +151,20 @@ def remove(session: Session, *keys: str) -> Operation[list[str]]:
     return [key for (key,) in found]
 
 
+def may_write(session: Session) -> Operation[bool]:
+    """Whether this role can change images, watches and matters here. On a replica none can."""
+    return (
+        yield from value(
+            "SELECT has_table_privilege('profidb.images', 'INSERT') "
+            "AND NOT current_setting('transaction_read_only')::boolean"
+        )
+    )
+
+
 class Methods:
+    may_write = Method(may_write)
     get = Method(get)
+    get_many = Method(get_many)
     original = Method(original)
     images = Method(images)
     count = Method(count)

@@ -15,15 +15,16 @@ CREATE TABLE profidb.images (
 COMMENT ON TABLE profidb.images IS 'The indexed images. Row-level security put here covers all that belongs to them.';
 COMMENT ON COLUMN profidb.images.digest IS 'SHA-256 of the original bytes.';
 
--- An image made only of supplied objects has no row here.
+-- A word mark, or an image made only of supplied objects, has no row here.
 CREATE TABLE profidb.originals (
     image_id   bigint PRIMARY KEY REFERENCES profidb.images ON DELETE CASCADE,
     content    bytea STORAGE EXTERNAL NOT NULL  -- image files are compressed already
 );
 
+-- The drawing's summary. A mark without a drawing has no row here.
 CREATE TABLE profidb.descriptions (
     image_id   bigint PRIMARY KEY REFERENCES profidb.images ON DELETE CASCADE,
-    version    integer NOT NULL REFERENCES profidb.settings,  -- so versions cannot mix
+    version    integer NOT NULL,
     width      integer NOT NULL,
     height     integer NOT NULL,
     supplied   boolean NOT NULL,
@@ -40,7 +41,8 @@ COMMENT ON TABLE profidb.classes IS 'The vocabulary of objects: geometric classe
 
 INSERT INTO profidb.classes (name, origin)
 SELECT unnest('{circle, ellipse, triangle, square, rectangle, bar, quadrilateral, polygon, star, cross, arc, other}'::text[]),
-       'geometric';
+       'geometric'
+ON CONFLICT DO NOTHING;
 
 CREATE TABLE profidb.objects (
     image_id   bigint NOT NULL REFERENCES profidb.images ON DELETE CASCADE,
@@ -73,7 +75,7 @@ CREATE TABLE profidb.parts (
     kind         text NOT NULL,
     objects      smallint[] NOT NULL,
     box          real[] NOT NULL,
-    -- A trigger in vectors.sql fills these in.
+    -- A trigger of the drawing channel fills these in.
     key          text COLLATE "C" NOT NULL,  -- the image's, so that an index gives tied twins in order
     shape_print  bigint,
     layout_print bigint,

@@ -17,7 +17,7 @@ RETURN 32 << 20;
 
 -- A claim ends with its backend. Behind a pooler the backend outlives the worker, and the lease ends it.
 CREATE FUNCTION profidb._claim(most integer, lease interval = '10 minutes')
-RETURNS TABLE (id bigint, key text, content bytea)
+RETURNS TABLE (id bigint, key text, content bytea, words text, subject text)
 LANGUAGE plpgsql SET search_path FROM CURRENT SET enable_seqscan = off SET enable_sort = off SET jit = off AS $$
 DECLARE
     max_attempts CONSTANT integer := 3;
@@ -30,7 +30,7 @@ BEGIN
 
     PERFORM pg_stat_clear_snapshot();
     FOR job IN
-        SELECT j.id, j.attempts, octet_length(j.content) AS bytes FROM profidb.jobs j
+        SELECT j.id, j.attempts, coalesce(octet_length(j.content), 0) AS bytes FROM profidb.jobs j
         WHERE j.error IS NULL AND j.description IS NULL
           AND (j.claimed_at IS NULL OR j.claimed_at < now() - lease
                OR j.claimed_at < pg_postmaster_start_time()
@@ -61,7 +61,10 @@ BEGIN
     RETURN QUERY
     UPDATE profidb.jobs j SET attempts = j.attempts + 1, claimed_by = pg_backend_pid(), claimed_at = now()
     WHERE j.id = ANY (claimed)
-    RETURNING j.id, j.key, j.content;
+    RETURNING j.id, j.key, j.content,
+        CASE WHEN j.key IS NULL THEN j.words ELSE profidb._merged(
+            (SELECT i.metadata FROM profidb.images i WHERE i.key = j.key), j.metadata, j.replace) ->> 'words' END,
+        j.subject;
 END
 $$;
 
@@ -69,12 +72,15 @@ $$;
 CREATE FUNCTION profidb._complete(ids bigint[], descriptions json[]) RETURNS TABLE (id bigint, key text, outcome text)
 LANGUAGE plpgsql SET search_path FROM CURRENT SET enable_seqscan = off SET jit = off AS $$
 DECLARE
-    held bigint[] := ARRAY(
-        SELECT j.id FROM profidb.jobs j
-        WHERE j.id = ANY (ids) AND j.error IS NULL AND j.description IS NULL ORDER BY j.id FOR UPDATE);
+    held bigint[];
     jobs bigint[];
     entries profidb._entry[];
 BEGIN
+    PERFORM profidb._lock_keys(ARRAY(SELECT j.key FROM profidb.jobs j WHERE j.id = ANY (ids)));
+    held := ARRAY(
+        SELECT j.id FROM profidb.jobs j
+        WHERE j.id = ANY (ids) AND j.error IS NULL AND j.description IS NULL ORDER BY j.id FOR UPDATE);
+
     RETURN QUERY
     UPDATE profidb.jobs j SET description = done.description::jsonb, content = NULL, claimed_by = NULL, claimed_at = NULL
     FROM unnest(ids, descriptions) AS done (id, description)
@@ -106,16 +112,6 @@ CREATE FUNCTION profidb._release(ids bigint[]) RETURNS void
 LANGUAGE sql
 BEGIN ATOMIC
     UPDATE profidb.jobs SET attempts = attempts - 1, claimed_by = NULL, claimed_at = NULL
-    WHERE id IN (SELECT j.id FROM profidb.jobs j WHERE j.id = ANY (ids) AND j.claimed_at IS NOT NULL ORDER BY j.id FOR UPDATE);
+    WHERE id IN (SELECT j.id FROM profidb.jobs j WHERE j.id = ANY (ids) AND j.claimed_at IS NOT NULL FOR UPDATE SKIP LOCKED);
     SELECT pg_notify('profidb_queue', '');
 END;
-
--- The right to claim is what makes a role a worker.
-REVOKE EXECUTE ON FUNCTION profidb._claim FROM PUBLIC;
-
--- A query image is its submitter's alone. So is a queued image, once policies divide the collection.
-ALTER TABLE profidb.jobs ENABLE ROW LEVEL SECURITY;
-CREATE POLICY own_or_worker ON profidb.jobs USING (
-    submitted_by = current_user
-    OR (SELECT has_function_privilege('profidb._claim'::regproc, 'EXECUTE'))
-    OR key IS NOT NULL AND (SELECT NOT row_security_active('profidb.images'::regclass)));

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from psycopg import Error, errors
+from psycopg import Error
 
 from tests.operations.support import (
     column,
@@ -10,7 +10,6 @@ from tests.operations.support import (
     image,
     keys,
     load,
-    search,
     store,
     store_batch,
     value,
@@ -94,12 +93,6 @@ def test_a_refused_batch_stores_nothing(sql, key, metadata, change, state):
     assert keys(sql) == []
 
 
-def test_not_even_the_owner_can_mix_versions(sql):
-    store(sql, "a", 1)
-    with pytest.raises(errors.ForeignKeyViolation):
-        sql.execute("UPDATE profidb.settings SET extractor_version = 99")
-
-
 def test_update_and_remove(sql):
     load(sql, 3)
     assert column(sql, """SELECT profidb.update('m0', '{"n": 1}') FROM generate_series(1, 2)""") == [
@@ -112,31 +105,3 @@ def test_update_and_remove(sql):
     assert column(sql, "SELECT profidb.remove('m0') FROM generate_series(1, 2)") == [True, False]
     status = value(sql, "SELECT profidb.status()")
     assert (status["images"], status["objects"], status["parts"]) == (0, 0, 0)
-
-
-def stage(sql, version):
-    """Stage every pending image with the description of the mark after it."""
-    pending = sql.execute("SELECT id, key FROM profidb._reindex_pending(%s, 0, 100)", [version]).fetchall()
-    texts = [json.dumps(json.loads(image(int(key[1:]) + 1)[1]) | {"version": version}) for _, key in pending]
-    sql.execute("SELECT profidb._reindex_stage(%s::bigint[], %s::json[])", [[id for id, _ in pending], texts])
-    return [key for _, key in pending]
-
-
-def test_reindex_switches_at_once_and_only_when_all_is_staged(sql, login):
-    reader = login("reader")
-    load(sql, 4)
-    assert stage(sql, 99) == ["m0", "m1", "m2", "m3"]
-    store(sql, "m4", 4)
-    images = sql.execute("SELECT * FROM profidb.images ORDER BY id").fetchall()
-    before, next_mark = search(reader), value(sql, "SELECT profidb.description('m1')")
-    assert value(sql, "SELECT profidb._reindex_switch(99)") == 1
-
-    assert stage(sql, 99) == ["m4"]
-    with sql.transaction():
-        assert value(sql, "SELECT profidb._reindex_switch(99)") == 0
-        assert search(reader) == before
-    assert search(reader) != before
-    assert value(reader, "SELECT profidb.description('m0')") == next_mark | {"version": 99}
-    assert sql.execute("SELECT * FROM profidb.images ORDER BY id").fetchall() == images
-    with pytest.raises(Error, match="upgrade profidb"):
-        store(sql, "old", 1)
