@@ -34,14 +34,14 @@ def test_a_reader_only_reads(sql, login):
     assert column(sql, "SELECT objid FROM pg_shdepend WHERE refobjid = %s::regrole", reader.info.user) == []
 
 
-def test_a_writer_changes_whole_images_only(login):
+def test_a_writer_changes_images_and_nothing_else(login):
     writer = login("writer")
     assert load(writer, 2) == ["added", "added"]
     assert store(writer, "m0", 5, replace=True) == store(writer, "m1", 1, {"n": 1}) == "updated"
     assert value(writer, "SELECT profidb.remove('m1')")
     refuses(
         writer,
-        "DELETE FROM profidb.parts",
+        "DELETE FROM profidb.terms",
         "UPDATE profidb.originals SET content = 'x'",
         "UPDATE profidb.settings SET extractor_version = 9",
         "INSERT INTO profidb.deferred_indexes VALUES ('a', 'b', 'SELECT')",
@@ -50,8 +50,16 @@ def test_a_writer_changes_whole_images_only(login):
 
 
 def test_only_tables_without_image_data_lack_row_security(sql):
-    open_tables = {"images", "classes", "settings", "revision", "deferred_indexes"}
+    open_tables = {"images", "settings", "revision", "deferred_indexes", "channels", "rights"}
+    open_tables |= {"key_locks", "last_lesson"}
     assert {name.removeprefix("profidb.") for name in column(sql, TABLES)} == open_tables
+
+
+def test_every_table_and_view_declares_its_rights(sql):
+    undeclared = """SELECT oid::regclass::text FROM pg_class
+                    WHERE relnamespace = 'profidb'::regnamespace AND relkind IN ('r', 'v')
+                    EXCEPT SELECT object FROM profidb.rights"""
+    assert column(sql, undeclared) == []
 
 
 def test_a_role_that_sees_only_some_rows(sql, login):
