@@ -56,7 +56,7 @@ def test_only_tables_without_image_data_lack_row_security(sql):
 
 
 def test_every_table_and_view_declares_its_rights(sql):
-    undeclared = """SELECT oid::regclass::text FROM pg_class
+    undeclared = """SELECT 'profidb.' || relname FROM pg_class
                     WHERE relnamespace = 'profidb'::regnamespace AND relkind IN ('r', 'v')
                     EXCEPT SELECT object FROM profidb.rights"""
     assert column(sql, undeclared) == []
