@@ -30,6 +30,20 @@ def stop() -> None:
 
 
 @command.command()
+def refresh() -> None:
+    """Download the newest PostgreSQL 18 and pgvector, and restart it on them if it is running."""
+    from profidb.database import programs
+    from profidb.database.embedded import Server
+
+    server = Server()
+    newer = programs.refresh()
+    if server.stop():  # even with nothing newer, since another home may have fetched it
+        server.start()
+    build = "PostgreSQL {postgresql} with pgvector {pgvector}".format(**programs.versions())
+    say(f"The server now has {build}." if newer else f"The server has {build}, the channel's newest.")
+
+
+@command.command()
 def url() -> None:
     """Start it and print its libpq URL."""
     from profidb.database.embedded import Server

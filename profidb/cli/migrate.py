@@ -1,3 +1,5 @@
+import os
+
 import click
 
 from profidb.cli.common import db_option, open_database, say
@@ -14,6 +16,10 @@ def command(url: str | None, sql: bool) -> None:
 
         click.echo(f"BEGIN ISOLATION LEVEL READ COMMITTED;\n\n{script_for_any_database()}\nCOMMIT;".encode())
         return
+    if not url and not os.environ.get("PROFIDB_URL"):
+        from profidb.database.embedded import Server
+
+        Server().start(refresh=False)  # an upgrade needs no network
     with open_database(url, writes=True) as db:
         changed = db.migrate()
     say(f"The schema is {'now' if changed else 'already'} at {REVISION}.")

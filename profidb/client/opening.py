@@ -20,11 +20,14 @@ if TYPE_CHECKING:
 Target: TypeAlias = "str | Connection[Any] | ConnectionPool[Any] | None"
 AsyncTarget: TypeAlias = "str | AsyncConnection[Any] | AsyncConnectionPool[Any] | None"
 
+_LIBPQ_SETTINGS = ("PGSERVICE", "PGHOST", "PGHOSTADDR", "PGPORT", "PGDATABASE")
+
 
 def connect(target: Target = None) -> Client:
     """A client on a URL, a psycopg connection or a psycopg pool.
 
-    With no argument it uses PROFIDB_URL, else an embedded database that already exists.
+    With no argument it uses PROFIDB_URL, else an embedded database that already exists, unless PGHOST or
+    its like names another.
     A caller's connection is never committed, rolled back, closed or left with a setting changed.
     """
     if target is None or isinstance(target, str):
@@ -91,6 +94,13 @@ def _locate(url: str | None) -> tuple[str, str]:
     if url := url or os.environ.get("PROFIDB_URL"):
         return url, connections.database_name(url)
     server = Server()
+    # Whoever set these may well mean libpq's server, and must not get a private one in silence.
+    if server.exists() and (chosen := [name for name in _LIBPQ_SETTINGS if os.environ.get(name)]):
+        settings = " and ".join(f"{name}={os.environ[name]}" for name in chosen)
+        raise ConnectionFailedError(
+            f"two databases could be meant: the one of {settings}, and the embedded one in {server.home}. "
+            "For the first, set PROFIDB_URL=postgresql:// or pass that URL; for the second, call profidb.embedded()"
+        )
     if not server.exists():
         raise ConnectionFailedError(
             "no database is configured: pass a URL, set PROFIDB_URL, "

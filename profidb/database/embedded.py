@@ -29,6 +29,7 @@ class Server:
         self.home = Path(home or default_home()).expanduser().resolve()
         self.cluster = Cluster(self.home / "postgres")
         self._set_up = self.cluster.folder / "set-up"
+        self._path_set = self.cluster.folder / "search-path-set"  # a server made by 0.1.0 lacks it
 
     def exists(self) -> bool:
         return self.cluster.data.is_dir()
@@ -40,14 +41,26 @@ class Server:
         host = quote(self.cluster.host())
         return f"postgresql://{SUPERUSER}@/{quote(database, safe='')}?host={host}&port={PORT}"
 
-    def start(self) -> str:
-        """Install, create and start whatever is missing, and return the database's URL."""
-        if not (self._set_up.exists() and self.running()):
+    def start(self, *, refresh: bool = True) -> str:
+        """Install, create and start whatever is missing, and return the database's URL.
+
+        With `refresh`, a stopped server whose pgvector has known faults first looks for a newer build.
+        """
+        if not (self._set_up.exists() and self._path_set.exists() and self.running()):
+            from profidb.database import programs
+            from profidb.database.strays import use_public_schema
+
             with self._turn():
+                if refresh and not self.running():
+                    programs.refresh_if_due()
                 if not self.exists():
                     self._set_up.unlink(missing_ok=True)
+                    self._path_set.unlink(missing_ok=True)
                     self.cluster.create()
                 self.cluster.start()
+                if not self._path_set.exists():
+                    use_public_schema(self.url)
+                    self._path_set.touch()
                 if not self._set_up.exists():
                     self._create_database(DATABASE)
                     self._set_up.touch()

@@ -64,6 +64,14 @@ BEGIN
 END
 $$;
 
+-- Each table that is there already would bring a notice.
+DO $$
+BEGIN
+    CALL profidb._upgrade_later(format('SET LOCAL client_min_messages = %L', current_setting('client_min_messages')));
+    SET LOCAL client_min_messages = warning;
+END
+$$;
+
 -- An extension's script may replace only the extension's members, so they join it until release.sql.
 DO $$
 DECLARE

@@ -1,8 +1,11 @@
+import io
+import json
 import os
 import signal
 import stat
 import subprocess
 import sys
+import tarfile
 import threading
 from contextlib import suppress
 from itertools import count
@@ -10,6 +13,8 @@ from itertools import count
 import psycopg
 import pytest
 
+import profidb
+from profidb.database import programs
 from profidb.database.cluster import server_account
 from profidb.database.embedded import Server
 from profidb.database.programs import program
@@ -110,3 +115,59 @@ def test_sigkill_of_the_server_mid_load_loses_nothing_acknowledged(private_serve
         store_batch(again, [row for number in range(total) for row in batch(number)])
         assert value(again, "SELECT profidb._finish_load()") > 0
         assert len(search(again, "0/0", k=10000)) == total * len(images) - 1
+
+
+def test_a_users_table_lands_in_public(server):
+    with connect(server.url()) as user, user.transaction(force_rollback=True):
+        user.execute("CREATE TABLE filings ()")
+        assert value(user, "SELECT to_regclass('public.filings') IS NOT NULL")
+        assert value(user, "SELECT to_regclass('images') IS NULL")
+
+
+@pytest.mark.parametrize("setting", ["PGHOST", "PGDATABASE", "PGSERVICE"])
+def test_libpqs_settings_are_not_passed_over_in_silence(server, monkeypatch, setting):
+    monkeypatch.setenv("PROFIDB_HOME", str(server.home))
+    monkeypatch.setenv(setting, "/nowhere")
+    with pytest.raises(profidb.ConnectionFailedError, match=f"{setting}=/nowhere, and the embedded one in"):
+        profidb.connect()
+
+
+def publish(channel, **versions):
+    """Adds empty packages to a conda channel in a folder."""
+    index = channel / "noarch" / "repodata.json"
+    index.parent.mkdir(parents=True, exist_ok=True)
+    listed = (
+        json.loads(index.read_text()) if index.exists() else {"info": {"subdir": "noarch"}, "packages": {}}
+    )
+    for name, version in versions.items():
+        record = {"name": name, "version": version, "build": "0", "build_number": 0, "subdir": "noarch"}
+        listed["packages"][f"{name}-{version}-0.tar.bz2"] = record
+        with tarfile.open(index.with_name(f"{name}-{version}-0.tar.bz2"), "w:bz2") as package:
+            for path, content in {"index": record, "paths": {"paths": [], "paths_version": 1}}.items():
+                member = tarfile.TarInfo(f"info/{path}.json")
+                member.size = len(text := json.dumps(content).encode())
+                package.addfile(member, io.BytesIO(text))
+    index.write_text(json.dumps(listed))
+
+
+def test_a_pgvector_with_known_faults_is_refreshed(tmp_path, monkeypatch):
+    channel = tmp_path / "channel"
+    monkeypatch.setenv("PROFIDB_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("PROFIDB_CHANNEL", channel.as_uri())
+    publish(channel, postgresql="18.1", pgvector="0.8.0")
+    publish(channel, postgresql="19.0", pgvector="0.8.1")
+    old = program("postgres")
+    assert programs.versions() == {"postgresql": "18.1", "pgvector": "0.8.1"}
+    assert not programs.refresh()
+
+    publish(channel, pgvector="0.8.10")
+    programs.refresh_if_due()
+    assert program("postgres") == old  # it has only just looked
+    monkeypatch.setattr(programs, "WEEK", -1)
+    with monkeypatch.context() as offline:
+        offline.setenv("PROFIDB_CHANNEL", (tmp_path / "gone").as_uri())
+        programs.refresh_if_due()
+        assert program("postgres") == old
+    programs.refresh_if_due()
+    assert programs.versions() == {"postgresql": "18.1", "pgvector": "0.8.10"}
+    assert old.parents[1].is_dir()  # other servers may be running from it

@@ -2,6 +2,7 @@
 
 # ruff: noqa: F811
 
+import re
 from pathlib import Path
 
 import pytest
@@ -88,6 +89,22 @@ def test_dropping_the_extension_keeps_the_images(databases, extension):
         assert search(admin) == found
         admin.execute("CREATE EXTENSION profidb")
         assert search(admin) == found
+
+
+@pytest.mark.parametrize("one_text", [False, True])
+@pytest.mark.parametrize(
+    "statement", ["CREATE EXTENSION profidb;", "CREATE EXTENSION IF NOT EXISTS profidb WITH SCHEMA profidb;"]
+)
+def test_the_extension_installs_after_a_dumps_preamble(empty_database, extension, statement, one_text):
+    url = empty_database()
+    preamble = "".join(
+        re.findall(r"^(?:SET|SELECT pg_catalog.set_config).*", run("pg_dump", url), re.MULTILINE)
+    )
+    assert "xmloption" in preamble
+    with connect(url) as owner:
+        for text in [preamble + statement] if one_text else [preamble, statement]:
+            owner.execute(text)
+        assert store(owner, "a", 0) == "added"
 
 
 @pytest.mark.skipif(is_external(), reason="it creates a role with a fixed name")
