@@ -1,8 +1,6 @@
-import os
-
 import click
 
-from profidb.cli.common import db_option, open_database, say
+from profidb.cli.common import db_option, given_url, open_database, say
 from profidb.database.revision import REVISION
 
 
@@ -16,7 +14,7 @@ def command(url: str | None, sql: bool) -> None:
 
         click.echo(f"BEGIN ISOLATION LEVEL READ COMMITTED;\n\n{script_for_any_database()}\nCOMMIT;".encode())
         return
-    if not url and not os.environ.get("PROFIDB_URL"):
+    if not given_url(url):
         from profidb.database.embedded import Server
 
         Server().start(refresh=False)  # an upgrade needs no network

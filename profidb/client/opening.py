@@ -99,7 +99,8 @@ def _locate(url: str | None) -> tuple[str, str]:
         settings = " and ".join(f"{name}={os.environ[name]}" for name in chosen)
         raise ConnectionFailedError(
             f"two databases could be meant: the one of {settings}, and the embedded one in {server.home}. "
-            "For the first, set PROFIDB_URL=postgresql:// or pass that URL; for the second, call profidb.embedded()"
+            "For the first, set PROFIDB_URL=postgresql:// or pass that URL; "
+            "for the second, call profidb.embedded()"
         )
     if not server.exists():
         raise ConnectionFailedError(

@@ -12,17 +12,17 @@ from psycopg import sql
 
 from profidb.database.revision import REVISION_TABLE
 from profidb.database.script import read
-from profidb.database.upgrade import released_objects
+from profidb.database.upgrade import is_released
 
 _STRAYS = """
-SELECT 'EXTENSION ' || quote_ident(extname) FROM pg_extension
-WHERE extnamespace = 'profidb'::regnamespace AND extname <> 'profidb'
-UNION ALL
 SELECT kind || ' ' || identity FROM ({objects}) o
-WHERE kind NOT IN ('trigger', 'policy') AND kind || ' ' || identity <> ALL ({ours})
-  -- These move with their extension, type or table.
-  AND NOT EXISTS (SELECT FROM pg_depend WHERE objid = o.oid AND (deptype = 'e' OR deptype = 'i' AND kind = 'function'
-                                                                OR deptype IN ('a', 'i') AND kind = 'sequence'))
+WHERE kind NOT IN ('trigger', 'policy') AND NOT {ours}
+  AND NOT EXISTS (  -- these move with their extension, type or table
+      SELECT FROM pg_depend
+      WHERE objid = o.oid AND (deptype = 'e' OR kind IN ('function', 'sequence') AND deptype ~ '[ai]'))
+UNION ALL
+SELECT 'extension ' || quote_ident(extname) FROM pg_extension
+WHERE extnamespace = 'profidb'::regnamespace AND extname NOT IN ('profidb', 'vector')
 """
 
 
@@ -67,7 +67,5 @@ def _strays(connection: psycopg.Connection[Any]) -> list[str]:
     [(installed,)] = connection.execute(f"SELECT version_num FROM profidb.{REVISION_TABLE}").fetchall()
     if installed != "0.1.0":  # the only release that had the old path
         return []
-    query = sql.SQL(_STRAYS).format(
-        objects=sql.SQL(read("install/objects.sql")), ours=released_objects(installed)
-    )
-    return [stray for (stray,) in connection.execute(query)]
+    query = _STRAYS.format(objects=read("install/objects.sql"), ours=is_released(installed))
+    return [stray for (stray,) in connection.execute(query.encode())]

@@ -31,6 +31,13 @@ def released_objects(version: str) -> list[str]:
     return read(f"released/{version}.objects").splitlines()
 
 
+def is_released(version: str) -> str:
+    """An SQL condition on the rows of objects.sql: whether that release made the object."""
+    # Without the schema's name, which PostgreSQL leaves out of argument types if it is on the search path.
+    listed = sql.quote("\n".join(released_objects(version)).replace("profidb.", ""))
+    return f"replace(kind || ' ' || identity, 'profidb.', '') = ANY (string_to_array({listed}, E'\\n'))"
+
+
 def list_objects(connection: Connection[Any]) -> list[str]:
     """What the schema holds now, in the same form. pgvector must be on the search path."""
     found = connection.execute(read("install/objects.sql").encode())
@@ -42,8 +49,8 @@ def upgrade_script(old: str, new: str) -> str:
         return read(f"released/{old}--{new}.sql")
     schema, objects = current(), released_objects(old)
     begin = read("install/upgrade_begin.sql").replace(":objects", f"\n{read('install/objects.sql')}")
+    begin = begin.replace(":ours", is_released(old))
     for variable, text in {
-        "released_objects": "\n".join(objects),
         "routines": " ".join(created(schema, "FUNCTION|PROCEDURE|AGGREGATE")),
         "relations": " ".join(created(schema, "TABLE|VIEW|TYPE|DOMAIN|SEQUENCE")),
     }.items():

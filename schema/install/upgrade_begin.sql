@@ -19,7 +19,7 @@ $$;
 CREATE FUNCTION profidb._upgrade_objects()
 RETURNS TABLE (kind text, identity text, name text, oid oid, owner oid, ours boolean, taken boolean)
 LANGUAGE sql STABLE AS $$
-    SELECT *, kind || ' ' || identity = ANY (string_to_array(:'released_objects', E'\n')),
+    SELECT *, :ours,
            CASE WHEN kind IN ('trigger', 'policy') THEN false
                 WHEN kind IN ('function', 'procedure', 'aggregate') THEN name = ANY (string_to_array(:'routines', ' '))
                 ELSE name = ANY (string_to_array(:'relations', ' ')) END

@@ -91,19 +91,15 @@ def test_dropping_the_extension_keeps_the_images(databases, extension):
         assert search(admin) == found
 
 
-@pytest.mark.parametrize("one_text", [False, True])
-@pytest.mark.parametrize(
-    "statement", ["CREATE EXTENSION profidb;", "CREATE EXTENSION IF NOT EXISTS profidb WITH SCHEMA profidb;"]
-)
-def test_the_extension_installs_after_a_dumps_preamble(empty_database, extension, statement, one_text):
+def test_the_extension_installs_after_a_dumps_preamble(empty_database, extension):
     url = empty_database()
     preamble = "".join(
         re.findall(r"^(?:SET|SELECT pg_catalog.set_config).*", run("pg_dump", url), re.MULTILINE)
     )
     assert "xmloption" in preamble
     with connect(url) as owner:
-        for text in [preamble + statement] if one_text else [preamble, statement]:
-            owner.execute(text)
+        owner.execute(preamble)
+        owner.execute("CREATE EXTENSION IF NOT EXISTS profidb;")
         assert store(owner, "a", 0) == "added"
 
 

@@ -26,7 +26,8 @@ FROM profidb.search('m0', k => 50) m JOIN filings f ON f.serial = m.key
 ORDER BY m.score DESC, m.key;
 SELECT profidb.sqfd(profidb.feature_signature(profidb.description('house')),
                     profidb.feature_signature(profidb.description('m1')));
-SELECT score, evidence -> 'match' -> 'box' FROM profidb.compare(:'description', profidb.description('m1'), 'shape');
+SELECT score, evidence -> 'match' -> 'box'
+FROM profidb.compare(:'description', profidb.description('m1'), 'shape');
 SELECT * FROM profidb.fields();
 SELECT key FROM profidb.filtered('{"nice": [9, null]}');
 
@@ -44,7 +45,8 @@ SELECT watch, key, score, metadata, evidence, added_at, image_id FROM profidb.wa
 SELECT image_id FROM profidb.watch_hits('acme') \gset
 SELECT profidb.acknowledge('acme', 'filed', image_id => :image_id);
 SELECT name, minimum, filter, created_at, created_by FROM profidb.watches;
-SELECT profidb.unwatch('acme'), profidb.update('filed', '{}'), profidb.remove('filed'), profidb.remove(ARRAY['m3']);
+SELECT profidb.unwatch('acme'), profidb.update('filed', '{}'),
+       profidb.remove('filed'), profidb.remove(ARRAY['m3']);
 """
 
 SHELL = """

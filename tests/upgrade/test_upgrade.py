@@ -11,6 +11,7 @@ import profidb
 from profidb.cli import cli
 from profidb.database.migrate import migrate
 from profidb.database.revision import REVISION, REVISION_QUERY
+from profidb.database.script import read
 from profidb.database.upgrade import list_objects, released_objects
 from tests.installs import definitions
 from tests.operations.support import column, connect, is_blocked, keys, run, value, wait_until
@@ -181,7 +182,7 @@ def test_a_killed_upgrade_leaves_the_old_release_working(old):
 @pytest.mark.parametrize(
     ("obstacle", "message"),
     [
-        ("CREATE VIEW nosy AS SELECT profidb._lessons_stamp()", "view public.nosy depends on function"),
+        ("CREATE VIEW nosy AS SELECT profidb._lessons_stamp()", "view nosy depends on function"),
         (
             "CREATE FUNCTION profidb.status(int) RETURNS int RETURN 1",
             r"your own function profidb.status\(integer\)",
@@ -205,3 +206,11 @@ def test_a_client_says_that_the_database_needs_upgrading(old):
             db.count()
         assert db.migrate()
         assert db.count() == 11
+
+
+def test_pgvector_may_be_in_profidbs_own_schema(databases):
+    with connect(databases.create(migrated=False)) as admin:
+        admin.execute("CREATE SCHEMA profidb; CREATE EXTENSION vector SCHEMA profidb")
+        admin.execute(read("released/0.1.0.sql").encode())
+        assert [store(admin, "a", "m0"), migrate(admin), store(admin, "b", "m0")] == ["added", True, "added"]
+        assert column(admin, "SELECT key FROM profidb.search('a')") == ["b"]
