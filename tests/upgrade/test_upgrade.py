@@ -93,13 +93,10 @@ def test_roles_keep_their_level_and_no_more(old):
     with connect(old.url) as owner:
         owner.execute(f"REVOKE DELETE ON profidb.images FROM {old.roles['worker']}")
         owner.execute(f"GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA profidb TO {old.roles['reader']}")
-        owner.execute("REVOKE EXECUTE ON FUNCTION profidb.signature_hamming FROM PUBLIC")
-        owner.execute("DROP INDEX profidb.by_circles")
+        owner.execute("REVOKE EXECUTE ON FUNCTION profidb.update FROM PUBLIC")
         migrate(owner)
-        assert not value(
-            owner,
-            "SELECT has_function_privilege('public', 'profidb.signature_hamming(jsonb, jsonb)', 'EXECUTE')",
-        )
+        may_update = "SELECT has_function_privilege(%s, 'profidb.update'::regproc, 'EXECUTE')"
+        assert [value(owner, may_update, old.roles[kind]) for kind in ("reader", "writer")] == [True, False]
     for kind in "reader", "auditor":
         with old.login(kind) as reader:
             assert value(reader, "SELECT key FROM profidb.search('m0')") == "copy"

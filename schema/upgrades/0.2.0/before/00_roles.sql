@@ -14,7 +14,7 @@ BEGIN
                  aclexplode(acl)
             WHERE relnamespace = 'profidb'::regnamespace AND relname = ANY (tables) AND grantee <> relowner
         )
-        SELECT coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC') AS name, held, passes_on,
+        SELECT coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC') AS name, grantee, held, passes_on,
                CASE WHEN grantee = 0 THEN NULL
                     WHEN 'INSERT originals' = ANY (held) AND held && '{UPDATE jobs claimed_by, UPDATE jobs}' THEN 'worker'
                     WHEN 'INSERT originals' = ANY (held) THEN 'writer'
@@ -26,11 +26,14 @@ BEGIN
             -- A role that was given SELECT by hand could search, and now needs the new tables for that.
             IF role.held @> '{SELECT images, SELECT descriptions, SELECT parts}' THEN
                 CALL profidb._upgrade_later(format($grant$
-                    DO $new$ BEGIN EXECUTE (
-                        SELECT concat('GRANT SELECT ON ' || string_agg(identity, ', ') || %L)
-                        FROM profidb._upgrade_objects() WHERE kind IN ('table', 'view') AND taken AND (name ~ '^_' OR NOT ours));
+                    DO $new$ DECLARE r record; BEGIN
+                        FOR r IN SELECT object, substring(readers FROM '^(SELECT|EXECUTE)') AS privilege FROM profidb.rights LOOP
+                            CONTINUE WHEN r.privilege IS NULL
+                                OR r.object IN (SELECT identity FROM profidb._upgrade_objects() WHERE ours AND name !~ '^_');
+                            EXECUTE format('GRANT %%s ON %%s TO %%s', r.privilege, r.object, %L);
+                        END LOOP;
                     END $new$
-                $grant$, ' TO ' || role.name));
+                $grant$, role.name));
             END IF;
             CONTINUE;
         END IF;
@@ -41,7 +44,7 @@ BEGIN
             EXECUTE format('REVOKE INSERT, UPDATE, DELETE ON %s FROM %s',
                 (SELECT string_agg(format('profidb.%I', name), ', ') FROM unnest(tables) name WHERE name <> 'images'), role.name);
         END IF;
-        CALL profidb._upgrade_later(format('SELECT profidb.grant_%s(%L)', role.level, role.name));
+        CALL profidb._upgrade_later(format('SELECT profidb._grant(%L, %L)', role.name, role.level));
 
         -- What an administrator took away from the level stays away.
         FOR lacking IN
@@ -51,6 +54,11 @@ BEGIN
                          ('UPDATE (metadata)', 'images', '{UPDATE images metadata, UPDATE images}'),
                          ('SELECT', 'originals', '{SELECT originals, SELECT originals image_id}')) AS r (privilege, on_table, signs)
             WHERE NOT role.held && signs
+            UNION
+            SELECT 'EXECUTE ON FUNCTION ' || CASE name WHEN 'remove' THEN identity ELSE format('profidb.%I', name) END
+            FROM (SELECT *, bool_or(has_function_privilege(role.grantee, oid, 'EXECUTE')) OVER () AS may_run_some
+                  FROM profidb._upgrade_objects() WHERE ours AND kind = 'function' AND name !~ '^_') f
+            WHERE may_run_some AND NOT has_function_privilege(role.grantee, oid, 'EXECUTE')
         LOOP
             CALL profidb._upgrade_later(format('REVOKE %s FROM %s', lacking, role.name));
         END LOOP;
