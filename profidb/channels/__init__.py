@@ -3,6 +3,7 @@
 docs/channels.md says what a channel provides. They are imported only when they are used.
 """
 
+import os
 from collections.abc import Iterable
 from importlib import import_module
 from types import ModuleType
@@ -10,6 +11,9 @@ from typing import Any
 
 from profidb.description import CHANNELS, Description
 from profidb.errors import InvalidArgumentError, VersionMismatchError
+
+# ONNX Runtime reports its use to its maker unless this is set before it is first imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
 def channel(name: str) -> ModuleType:
