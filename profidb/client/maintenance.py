@@ -2,7 +2,6 @@
 
 from functools import partial
 from statistics import fmean
-from typing import Any
 
 from profidb.client.methods import Method
 from profidb.client.session import Session
@@ -55,13 +54,9 @@ def recall(
 
 
 def migrate() -> Operation[bool]:
-    from profidb.database.migrate import upgrade
+    from profidb.database.migrate import upgrade_schema
 
-    def work(database: Any) -> bool:
-        with database.transaction() as transaction:
-            return upgrade(transaction.rows)
-
-    return (yield Bulk(work))
+    return upgrade_schema()
 
 
 def reindex(

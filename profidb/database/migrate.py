@@ -84,13 +84,3 @@ def installed_revision() -> Operation[str | None]:
     if not (yield from value(listed, [REVISION_TABLE])):
         return None
     return (yield from value(f"SELECT version_num FROM profidb.{REVISION_TABLE}"))
-
-
-def upgrade(run_rows: Any) -> bool:  # until client/maintenance.py calls upgrade_schema
-    operation, result = _upgrade(), None
-    try:
-        while True:
-            step: Any = operation.send(result)
-            result = step.function() if hasattr(step, "function") else run_rows(step.sql, step.parameters)
-    except StopIteration as done:
-        return done.value
