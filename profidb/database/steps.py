@@ -7,6 +7,7 @@ asynchronous, sends back each one's result or throws in its error. So the logic 
         return (yield from value("SELECT count(*) FROM profidb.images"))
 """
 
+import json
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -108,6 +109,17 @@ def json_text(document: Any) -> str | None:
     if document is None:
         return None
     try:
-        return orjson.dumps(document, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+        text = orjson.dumps(document, option=orjson.OPT_SERIALIZE_NUMPY).decode()
     except TypeError as error:
         raise InvalidArgumentError(f"cannot be stored as JSON: {error}") from None
+    if "null" in text and not _is_finite(document):  # orjson writes NaN as null, which means "missing"
+        raise InvalidArgumentError("NaN and Infinity cannot be written as JSON")
+    return text
+
+
+def _is_finite(document: Any) -> bool:
+    try:
+        json.dumps(document, allow_nan=False, default=lambda o: o.tolist() if hasattr(o, "tolist") else None)
+    except ValueError:
+        return False
+    return True

@@ -14,6 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
+from profidb import channels
 from profidb.errors import ExtractorError, InvalidArgumentError
 from profidb.ingest.child import Child, CrashError
 from profidb.ingest.extraction import Job, extract_json
@@ -34,13 +35,19 @@ class Pool(Extractor):
         self._idle: list[Child] = []
         self._busy: set[Child] = set()
         self._closed = False
+        self._prepared: set[str] = set()
+        self._preparing = threading.Lock()
 
     def call(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
         """Run a function from an importable module in a child. A crash or a hang is an ImageError."""
         return self._threads.submit(self._call, function, *arguments)
 
     def submit(self, job: Job) -> Future[bytes]:
-        """Describe one image, as JSON."""
+        """Describe one image, as JSON. The first picture for a channel waits here for the channel's models."""
+        with self._preparing:  # not in the children, which would each download, against their time limit
+            if job.content and (new := set(job.channels) - self._prepared):
+                channels.prepare(sorted(new))
+                self._prepared |= new
         return self.call(extract_json, job)
 
     def close(self) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from profidb.files import Entry, Item
 
 
-class Roster:
+class FileList:
     def __init__(self, entries: Iterable[Entry]) -> None:
         self._scratch = sqlite3.connect("")  # a private temporary file, gone even after a kill
         self._scratch.execute("CREATE TABLE entries (entry)")
@@ -22,7 +22,7 @@ class Roster:
         for (entry,) in self._scratch.execute("SELECT entry FROM entries ORDER BY rowid"):
             yield pickle.loads(entry)
 
-    def rival(self, item: Item, digest: bytes) -> str | None:
+    def clash(self, item: Item, digest: bytes) -> str | None:
         """Note the item's key, and return the path of an earlier file with that key and other bytes."""
         self._scratch.execute("INSERT OR IGNORE INTO keys VALUES (?, ?, ?)", (item.key, item.path, digest))
         found = self._scratch.execute(

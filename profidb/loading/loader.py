@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from profidb.database.steps import Operation, Row, Run, copy, rows, value
 from profidb.description import EXTRACTOR_VERSION
@@ -17,7 +18,7 @@ from profidb.ingest.batches import batches
 from profidb.ingest.extraction import Job
 from profidb.ingest.extractor import Extractor, Outcome
 from profidb.ingest.opening import open_extractor
-from profidb.loading.file_list import Roster
+from profidb.loading.file_list import FileList
 from profidb.loading.progress import phase, progress_bar
 from profidb.loading.reports import AddReport, Problem
 from profidb.loading.writing import (
@@ -32,6 +33,8 @@ from profidb.loading.writing import (
 )
 from profidb.models import Path
 
+BATCH_ROWS = 2048  # of word marks or of metadata alone, which are far lighter than pictures
+
 # Storing an image takes about a quarter of the time of extracting it.
 PROCESSES_PER_WRITER = 4
 MOST_WRITERS = 6  # connections
@@ -40,6 +43,7 @@ _COPY = "COPY pg_temp.profidb_batch (key, metadata, content, description) FROM S
 # The JSON is serialised already. In binary, json is plain text, and jsonb is that after a version byte.
 _COPY_TYPES = ("text", "text", "bytea", "text")
 _JSONB_VERSION = "\x01"
+_NO_PICTURE = hashlib.sha256().digest()
 
 _FAILURES = {
     "conflict": "the key {key!r} already holds another image; use replace to overwrite it",
@@ -48,31 +52,38 @@ _FAILURES = {
 
 
 def add_many(
+    run: Run, paths: Iterable[Path], *, manifest: Path | None = None, coco: Path | None = None, **options: Any
+) -> AddReport:
+    """Add files, folders and archives, with the `options` of `load`."""
+    return load(run, walk(paths, manifest, coco), **options)
+
+
+def load(
     run: Run,
-    paths: Iterable[Path],
+    entries: Iterable[Entry],
     *,
-    manifest: Path | None = None,
-    coco: Path | None = None,
     replace: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: bool = False,
+    store_with: str = "profidb._store_batch",
 ) -> AddReport:
-    """Add files, folders and archives. A file's fault goes into the report; any other error is raised."""
+    """Store pictures and word marks. A file's fault goes into the report; any other error is raised.
+
+    `store_with` is the SQL function that stores each batch, for a caller that has more to do with it.
+    """
     run(rows("SELECT profidb._check_version(%s)", [EXTRACTOR_VERSION]))
-    entries = walk(paths, manifest, coco)
     with (
         open_extractor(workers, scheduler) as extractor,
-        closing(Roster(entries)) as roster,
-        progress_bar("Adding", len(roster), "files", progress) as bar,
+        closing(FileList(entries)) as files,
+        progress_bar("Adding", len(files), "files", progress) as bar,
     ):
-        load = _Load(run, roster, replace)
+        work = _Load(run, files, replace, store_with)
         if not run.owned:  # on the caller's connection, the locks on indexes would outlast the call
-            return load.run(extractor, 1, bar.update)
-        run(rows("SELECT profidb._defer_indexes(%s)", [len(roster)]))
+            return work.run(extractor, 1, bar.update)
+        run(rows("SELECT profidb._defer_indexes(%s)", [len(files)]))
         try:
-            writers = min(math.ceil(extractor.workers / PROCESSES_PER_WRITER), MOST_WRITERS)
-            return load.run(extractor, writers, bar.update)
+            return work.run(extractor, MOST_WRITERS, bar.update)
         finally:  # an interrupted load, too, leaves what it stored with its indexes
             extractor.close()
             with phase(bar, "indexing"):
@@ -85,59 +96,95 @@ class _File:
 
     item: Item
     taught: Taught
-    content: bytes | None = None
+    content: bytes | None = None  # empty for a word mark, and for objects without pixels
     description: bytes | None = None
+
+
+class _Stored(NamedTuple):
+    """What a key holds before the load."""
+
+    digest: bytes | None = None
+    words: str | None = None
 
 
 _Arrival = tuple[_File | Skipped | Failed, Outcome | None]
 
 
 class _Load:
-    def __init__(self, run: Run, roster: Roster, replace: bool) -> None:
+    def __init__(self, run: Run, files: FileList, replace: bool, store_with: str) -> None:
         self._run = run
-        self._roster = roster
+        self._files = files
         self._replace = replace
+        self._store = f"SELECT outcome FROM {store_with}(%s) ORDER BY number"
         self._classes = Classes(run)
+        self._channels = tuple(run(value("SELECT profidb._wanted_channels()")))
 
-    def run(self, extractor: Extractor, writers: int, advance: Callable[[int], object]) -> AddReport:
+    def run(self, extractor: Extractor, most_writers: int, advance: Callable[[int], object]) -> AddReport:
         """Load everything, calling `advance` with the number of files that each batch settles."""
         arrivals = extractor.map(self._plans())
-        writing: deque[Future[AddReport]] = deque()
+        writing: deque[tuple[set[str], Future[AddReport]]] = deque()
         report = AddReport()
-        with ThreadPoolExecutor(writers, "profidb-writer") as threads:
-            for batch in batches(arrivals, BATCH_IMAGES, BATCH_BYTES, _weight, BATCH_SECONDS):
-                if len(writing) == writers:
-                    report.include(writing.popleft().result())
-                writing.append(threads.submit(self._settle, batch, advance))
-            for future in writing:
+        with ThreadPoolExecutor(most_writers, "profidb-writer") as threads:
+            for batch in batches(arrivals, BATCH_ROWS, BATCH_BYTES, _weight, BATCH_SECONDS):
+                files = [file for file, _ in batch if isinstance(file, _File)]
+                keys = {file.item.key for file in files}
+                # With nothing to extract, every core is free to write.
+                share = PROCESSES_PER_WRITER if any(file.content for file in files) else 1
+                writers = min(math.ceil(extractor.workers / share), most_writers)
+                # Entries for one key are written in their order.
+                while len(writing) >= writers or any(keys & earlier for earlier, _ in writing):
+                    report.include(writing.popleft()[1].result())
+                writing.append((keys, threads.submit(self._settle, batch, advance)))
+            for _, future in writing:
                 report.include(future.result())
         return report
 
     def _plans(self) -> Iterator[tuple[_File | Skipped | Failed, Job | None]]:
-        for entries in batches(self._roster, BATCH_IMAGES):
-            stored = self._stored_digests(entries)
+        for entries in batches(self._files, BATCH_IMAGES):
+            stored = self._stored([entry.key for entry in entries if isinstance(entry, Item)])
             for entry in entries:
-                yield self._plan(entry, stored.get(entry.key)) if isinstance(entry, Item) else (entry, None)
+                if isinstance(entry, Item):
+                    yield self._plan(entry, stored.get(entry.key, _Stored()))
+                else:
+                    yield entry, None
 
-    def _stored_digests(self, entries: list[Entry]) -> dict[str, bytes]:
-        keys = [entry.key for entry in entries if isinstance(entry, Item)]
-        return dict(self._run(rows("SELECT key, digest FROM profidb.images WHERE key = ANY(%s)", [keys])))
+    def _stored(self, keys: list[str]) -> dict[str, _Stored]:
+        found = self._run(
+            rows("SELECT key, digest, metadata ->> 'words' FROM profidb.images WHERE key = ANY(%b)", [keys])
+        )
+        return {key: _Stored(*rest) for key, *rest in found}
 
-    def _plan(self, item: Item, stored_digest: bytes | None) -> tuple[_File | Failed, Job | None]:
+    def _plan(self, item: Item, stored: _Stored) -> tuple[_File | Failed, Job | None]:
         try:
             content = item.read()
         except ImageError as error:
             return Failed(item.path, str(error)), None
-        digest = hashlib.sha256(content).digest()
         taught = self._classes.taught
-        if rival := self._roster.rival(item, digest):
-            return Failed(item.path, f"its key {item.key!r} is also that of {rival}, another image"), None
-        if digest == stored_digest and item.objects is None:
+        # A file of no bytes is a picture that went wrong, and must not pass for a word mark.
+        if not content and item.objects is None and item.location is None:
+            return (_File(item, taught) if stored.digest else _File(item, taught, b"", b"{}")), None
+        digest = hashlib.sha256(content).digest()
+        if other := self._files.clash(item, digest):
+            return Failed(item.path, f"its key {item.key!r} is also that of {other}, another image"), None
+        if content and digest == stored.digest and item.objects is None:
             return _File(item, taught), None
-        if stored_digest not in (None, digest) and not self._replace:
+        if stored.digest not in (None, _NO_PICTURE, digest) and not self._replace:
             return Failed(item.path, _FAILURES["conflict"].format(key=item.key)), None
-        job = Job(content, taught.lessons, objects=item.objects, size=item.size)
+        job = Job(
+            content,
+            taught.lessons,
+            objects=item.objects,
+            size=item.size,
+            channels=self._channels,
+            words=self._words(item, stored),
+        )
         return _File(item, taught, content), job
+
+    def _words(self, item: Item, stored: _Stored) -> str | None:
+        """The stated words that the mark will have, which save reading them from its picture."""
+        kept = None if self._replace and item.metadata is not None else stored.words
+        words = (item.metadata or {}).get("words", kept)
+        return words if words is None or isinstance(words, str) else json.dumps(words, ensure_ascii=False)
 
     def _settle(self, batch: list[_Arrival], advance: Callable[[int], object]) -> AddReport:
         report, files = AddReport(), []
@@ -148,10 +195,10 @@ class _Load:
                 report.failed.append(Problem(file.path, file.reason))
             elif isinstance(outcome, ProfidbError):
                 report.failed.append(Problem(file.item.path, str(outcome)))
-            elif outcome is None and file.item.metadata is None:
+            elif file.content is None and file.item.metadata is None:
                 report.unchanged += 1
             else:
-                file.description = outcome
+                file.description = outcome or file.description
                 files.append(file)
         for file, result in write_batch(self._run, files, self._write):
             _count(report, file.item, result)
@@ -162,10 +209,7 @@ class _Load:
         yield from self._classes.hold()
         yield from value("SELECT profidb._open_batch()")
         yield from copy(_COPY, _COPY_TYPES, [self._row(file) for file in files])
-        outcomes = yield from rows(
-            "SELECT outcome FROM profidb._store_batch(%s) ORDER BY number", [self._replace]
-        )
-        return [outcome for (outcome,) in outcomes]
+        return [outcome for (outcome,) in (yield from rows(self._store, [self._replace]))]
 
     def _row(self, file: _File) -> Row:
         metadata = file.item.metadata
@@ -193,4 +237,8 @@ def _count(report: AddReport, item: Item, result: str | Refusal) -> None:
 
 
 def _weight(arrival: _Arrival) -> int:
-    return len(arrival[0].content or b"") if isinstance(arrival[0], _File) else 0
+    """Its share of BATCH_BYTES. However small they are, BATCH_IMAGES described images fill a batch."""
+    file, outcome = arrival
+    if not isinstance(file, _File) or outcome is None:
+        return 0
+    return max(len(file.content or b""), math.ceil(BATCH_BYTES / BATCH_IMAGES))

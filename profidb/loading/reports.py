@@ -35,10 +35,11 @@ class AddReport:
 
 @dataclass
 class ReindexReport:
-    version: int  # of the extractor whose descriptions searches use now
-    extracted: int = 0
-    switched: bool = False
-    failed: dict[str, str] = field(default_factory=dict)  # key to reason; any of them prevents the switch
+    version: int  # of the oldest drawing descriptions that searches may still use
+    extracted: int = 0  # images that were described
+    switched: bool = False  # searches now use something new
+    failed: dict[str, str] = field(default_factory=dict)  # key to reason; these hold up nothing else
+    channels: list[str] = field(default_factory=list)  # those that have begun to count
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

@@ -9,7 +9,7 @@ import psycopg
 from psycopg.errors import DeadlockDetected, SerializationFailure
 
 from profidb.database.failures import cause_of
-from profidb.database.steps import Operation, Run, rows, transaction, value
+from profidb.database.steps import Operation, Parameters, Row, Run, rows, transaction, value
 from profidb.description import Lessons
 from profidb.errors import DatabaseError, ProfidbError
 
@@ -45,11 +45,11 @@ class Classes:
 
     def current(self, description: bytes, extracted_with: Taught) -> str:
         """The description under the classes now held."""
-        if extracted_with.stamp == self.taught.stamp:
+        if extracted_with.stamp == self.taught.stamp or "objects" not in (parsed := orjson.loads(description)):
             return description.decode()
         from profidb.channels.drawing.objects.classes import relabel
 
-        return orjson.dumps(relabel(orjson.loads(description), self.taught.lessons)).decode()
+        return orjson.dumps(relabel(parsed, self.taught.lessons)).decode()
 
     @staticmethod
     def _read() -> Operation[Taught]:
@@ -111,11 +111,25 @@ def _reason(error: psycopg.Error) -> str:
     return f"the database refused it: {error.diag.message_primary}{detail}"
 
 
-def finish_load(*, abandoned_only: bool = False) -> Operation[None]:
-    """Build the indexes that were deferred, and refresh statistics. Cheap when neither is needed."""
+def storable(reason: str) -> str:
+    """A decoder's message may quote the file, and text in PostgreSQL holds neither NUL nor surrogates."""
+    return reason.encode(errors="backslashreplace").decode().replace("\0", r"\x00")
 
-    def steps() -> Operation[None]:
-        yield from rows("SET LOCAL statement_timeout = 0")  # the work grows with the collection
-        yield from rows("SELECT profidb._finish_load(%s)", [abandoned_only])
+
+def without_timeout(sql: str, parameters: Parameters = ()) -> Operation[list[Row]]:
+    """A statement whose work grows with the collection."""
+
+    def steps() -> Operation[list[Row]]:
+        before = yield from value("SHOW statement_timeout")
+        yield from rows("SET LOCAL statement_timeout = 0")
+        found = yield from rows(sql, parameters)
+        # In the caller's transaction, the setting would outlast this call.
+        yield from rows("SELECT set_config('statement_timeout', %s, true)", [before])
+        return found
 
     return transaction(steps())
+
+
+def finish_load(*, abandoned_only: bool = False) -> Operation[None]:
+    """Build the indexes that were deferred, and refresh statistics. Cheap when neither is needed."""
+    yield from without_timeout("SELECT profidb._finish_load(%s)", [abandoned_only])
