@@ -23,7 +23,6 @@ from profidb.client import (
 from profidb.client.methods import Asynchronous, Blocking
 from profidb.client.session import Session
 from profidb.database.connections import AsyncConnections, AsyncFromUrl, Connections, FromUrl
-from profidb.database.link import Link
 from profidb.database.runners import AsyncRunner, Runner
 from profidb.database.steps import Operation
 from profidb.models import Match
@@ -73,9 +72,6 @@ class Client(_Methods, Blocking):
 
     def run(self, operation: Operation[T]) -> T:
         return self._runner.run(self.session.checked(operation))
-
-    def link(self) -> Link:
-        return self._runner.link()
 
     def close(self) -> None:
         """Close the connections that this client opened. A caller's connection or pool stays open."""

@@ -20,7 +20,6 @@ from psycopg.rows import tuple_row
 
 from profidb.database.connections import AsyncConnections, Connections
 from profidb.database.failures import translated
-from profidb.database.link import AsyncLink, Link
 from profidb.database.steps import Bulk, Compute, Copy, Operation, Query, Row, Run, Step, Transaction
 
 T = TypeVar("T")
@@ -101,17 +100,12 @@ class Runner:
     def __call__(self, operation: Operation[T]) -> T:
         return self.run(operation)
 
-    def link(self) -> Link:
-        link = Link(self.connections.borrow, owned=self.connections.owned)
-        link.perform = self.run
-        return link
-
     def _perform(self, step: Step, held: Connection[Any] | None) -> Any:
         match step:
             case Compute():
                 return self.compute(step.function)
             case Bulk():
-                return step.function(self.link())
+                return step.function(self)
             case Query() if held:
                 with _collecting_notices(held, step):
                     return self._fetch(self._send(held, step.sql, step.parameters))
@@ -244,9 +238,7 @@ class _FromThread:
 
     async def start(self, work: Callable[[Run], T]) -> T:
         """Do the work. If cancelled, stop it before its next operation and wait for that."""
-        link = AsyncLink(self._runner.connections.borrow, self._loop, owned=self.owned)
-        link.perform = self
-        thread = self._loop.run_in_executor(None, work, link)
+        thread = self._loop.run_in_executor(None, work, self)
         try:
             return await asyncio.shield(thread)
         except asyncio.CancelledError:

@@ -8,7 +8,7 @@ when memory is short, and it starts a child for every core even to describe one 
 import math
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -43,12 +43,17 @@ class Pool(Extractor):
         return self._threads.submit(self._call, function, *arguments)
 
     def submit(self, job: Job) -> Future[bytes]:
-        """Describe one image, as JSON. The first picture for a channel waits here for the channel's models."""
-        with self._preparing:  # not in the children, which would each download, against their time limit
-            if job.content and (new := set(job.channels) - self._prepared):
+        """Describe one image, as JSON. The first picture for a channel waits here for its models."""
+        if job.content:
+            self.prepare(job.channels)
+        return self.call(extract_json, job)
+
+    def prepare(self, names: Iterable[str]) -> None:
+        """Fetch the channels' models here: the children would each download them, against a time limit."""
+        with self._preparing:
+            if new := set(names) - self._prepared:
                 channels.prepare(sorted(new))
                 self._prepared |= new
-        return self.call(extract_json, job)
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)

@@ -39,7 +39,6 @@ def reindex(
                 report.channels = run(value("SELECT profidb._switch_channels()"))
                 if report.extracted and run.owned:  # the tables' statistics are those of the old rows
                     run(finish_load(abandoned_only=True))
-                #CHECK
     report.version = run(value("SELECT profidb.extractor_version()"))
     report.switched = bool(force or report.extracted or report.channels or report.version != before)
     return report

@@ -10,7 +10,7 @@ from typing import Any
 from profidb.database.steps import Run, value
 from profidb.ingest.extractor import Extractor
 from profidb.loading.pending import Filler, pending_after
-from profidb.loading.writing import finish_load
+from profidb.loading.writing import finish_load, without_timeout
 
 IMAGES_PER_PROCESS = 8  # in one round; an image that is enqueued meanwhile waits behind them
 WATCH_SECONDS = 10.0
@@ -81,7 +81,7 @@ class Upkeep:
     def _check_watches(self) -> None:
         self._filler.watches(retry=False)  # first, so that a watch has a channel by the time that it counts
         self._run(value(_SWITCH))
-        #CHECK
+        self._run(without_timeout("SELECT profidb.check_watches()"))
 
     def _finish_loads(self) -> None:
         """Refresh statistics, and build the indexes that a killed load left deferred."""

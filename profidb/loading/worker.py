@@ -9,28 +9,32 @@ from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass
 
+import orjson
 import psycopg
 
+from profidb import channels
 from profidb.database.connections import Connections
 from profidb.database.failures import is_transient
 from profidb.database.runners import Runner
 from profidb.database.steps import Operation, rows, value
 from profidb.description import EXTRACTOR_VERSION
 from profidb.errors import DatabaseError, PermissionDeniedError, ProfidbError
-from profidb.ingest.extraction import Job
+from profidb.ingest.extraction import Job, extract_json
 from profidb.ingest.extractor import BYTES_AHEAD, outcome_of
 from profidb.ingest.pool import Pool
-from profidb.loading.writing import Classes, Refusal, Taught, finish_load, write_batch
+from profidb.loading.upkeep import Upkeep
+from profidb.loading.writing import Classes, Refusal, Taught, storable, write_batch
 
 OUTCOMES = ("added", "updated", "unchanged", "queries", "failed")
 
 JOBS_PER_PROCESS = 32  # enough to keep it busy during a write
 GATHER_SECONDS = 0.1  # how long finished images wait for slower ones to be written with
 STOP_SECONDS = 2.0  # how long running images may delay a clean stop
-UPKEEP_SECONDS = 60.0
 LISTEN_SECONDS = 1.0  # how soon the listener notices a stop, or tries to connect again
 LONGEST_PAUSE = 10.0  # between attempts to reconnect
 DRAIN_ATTEMPTS = 8  # failed in a row before a draining worker gives up
+
+_CLAIM = "SELECT id, key, content, words, subject FROM profidb._claim(%s) ORDER BY id"
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,7 @@ class Worker:
         self._claims: dict[int, _Claim] = {}
         self._alarms: queue.SimpleQueue[None] = queue.SimpleQueue()  # unlike Event, safe in a signal handler
         self._stopping = False
-        self._next_upkeep = 0.0
+        self._upkeep = Upkeep(run, self._pool, self._count_failure)
 
     def run(self, *, drain: bool = False) -> None:
         """Work until stopped or, with `drain`, until nothing is left to claim."""
@@ -92,10 +96,11 @@ class Worker:
                 self._claim()
                 if self._claims:
                     wait([claim.future for claim in self._claims.values()], GATHER_SECONDS)
+                elif drain:
+                    self._upkeep.do_all(lambda: self._stopping)
+                    return
                 else:
-                    self._upkeep(now=drain)
-                    if drain:
-                        return
+                    self._upkeep.start_round(on_progress=lambda: self._alarms.put(None))
                     self._sleep(self._poll)
                 failures = 0
             except DatabaseError as error:
@@ -118,12 +123,17 @@ class Worker:
         if not room or sum(claim.size for claim in self._claims.values()) > BYTES_AHEAD:
             return
         taught = self._classes.taught
-        claimed = self._run(rows("SELECT id, key, content FROM profidb._claim(%s) ORDER BY id", [room]))
-        for id, key, content in claimed:
-            if id not in self._claims:  # after a lost connection, our own claims come round again
-                pool = self._query_pool if key is None else self._pool
-                future = pool.submit(Job(content, taught.lessons))
-                self._claims[id] = _Claim(id, key, len(content), taught, future)
+        wanted = tuple(self._run(value("SELECT profidb._wanted_channels()")))
+        self._pool.prepare(wanted)  # before claiming, so that no image waits for a download or is blamed for it
+        for id, key, content, words, subject in self._run(rows(_CLAIM, [room])):
+            if id in self._claims:  # after a lost connection, our own claims come round again
+                continue
+            job = Job(content or b"", taught.lessons, channels=wanted, words=words, urgent=key is None)
+            if key is not None:
+                future = self._pool.submit(job)
+            else:
+                future = self._query_pool.call(_describe_query, job, subject)
+            self._claims[id] = _Claim(id, key, len(job.content), taught, future)
 
     def _record_finished(self) -> None:
         described = []
@@ -153,21 +163,17 @@ class Worker:
         return [outcomes.get(claim.id) for claim in claims]
 
     def _fail(self, claim: _Claim, reason: str) -> None:
-        # A decoder's message may quote the file, and text in PostgreSQL holds neither NUL nor surrogates.
-        reason = reason.encode(errors="backslashreplace").decode().replace("\0", r"\x00")
+        reason = storable(reason)
         self._run(rows("SELECT profidb._fail(%s, %s)", [claim.id, reason]))
         self._note_failure(claim, reason)
 
     def _note_failure(self, claim: _Claim, reason: str) -> None:
         del self._claims[claim.id]
-        self.counts["failed"] += 1
-        self._warn(f"Failed {claim.key or f'query {claim.id}'}: {reason}")
+        self._count_failure(claim.key or f"query {claim.id}", reason)
 
-    def _upkeep(self, now: bool) -> None:
-        """Refresh statistics, and build the indexes that a killed load left deferred."""
-        if now or time.monotonic() >= self._next_upkeep:
-            self._next_upkeep = time.monotonic() + UPKEEP_SECONDS
-            self._run(finish_load(abandoned_only=True))
+    def _count_failure(self, name: str, reason: str) -> None:
+        self.counts["failed"] += 1
+        self._warn(f"Failed {name}: {reason}")
 
     def _sleep(self, seconds: float) -> None:
         with suppress(queue.Empty):
