@@ -118,7 +118,9 @@ class Filler:
         ids = [image.id for image in batch]
         yield from self._classes.hold()
         if wait:
-            yield from rows("SELECT FROM profidb.images WHERE id = ANY (%s::bigint[]) FOR NO KEY UPDATE", [ids])
+            yield from rows(
+                "SELECT FROM profidb.images WHERE id = ANY (%s::bigint[]) FOR NO KEY UPDATE", [ids]
+            )
         descriptions = [self._classes.current(image.description, image.taught) for image in batch]
         yield from value("SELECT profidb._fill(%b::bigint[], %b::text[]::json[])", [ids, descriptions])
         left = yield from rows(

@@ -61,7 +61,10 @@ class Upkeep:
 
     def _one_round(self) -> bool:
         filled = self._fill_some()
-        for chore, seconds in ((self._check_watches, WATCH_SECONDS), (self._finish_loads, STATISTICS_SECONDS)):
+        for chore, seconds in (
+            (self._check_watches, WATCH_SECONDS),
+            (self._finish_loads, STATISTICS_SECONDS),
+        ):
             if chore not in self._last_done or time.monotonic() >= self._last_done[chore] + seconds:
                 chore()
                 self._last_done[chore] = time.monotonic()

@@ -6,22 +6,21 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 
-import orjson
 import psycopg
 
-from profidb import channels
 from profidb.database.connections import Connections
 from profidb.database.failures import is_transient
 from profidb.database.runners import Runner
 from profidb.database.steps import Operation, rows, value
 from profidb.description import EXTRACTOR_VERSION
 from profidb.errors import DatabaseError, PermissionDeniedError, ProfidbError
-from profidb.ingest.extraction import Job, extract_json
+from profidb.ingest.extraction import Job
 from profidb.ingest.extractor import BYTES_AHEAD, outcome_of
 from profidb.ingest.pool import Pool
+from profidb.loading.queries import Queries
 from profidb.loading.upkeep import Upkeep
 from profidb.loading.writing import Classes, Refusal, Taught, storable, write_batch
 
@@ -64,7 +63,7 @@ class Worker:
         self._warn = warn
         self._classes = Classes(run)
         self._pool = Pool(workers)
-        self._query_pool = Pool(workers)  # someone is waiting, so these do not line up behind other images
+        self._queries = Queries(workers)
         self._claims: dict[int, _Claim] = {}
         self._alarms: queue.SimpleQueue[None] = queue.SimpleQueue()  # unlike Event, safe in a signal handler
         self._stopping = False
@@ -75,7 +74,7 @@ class Worker:
         if not drain:
             threading.Thread(target=self._listen, name="profidb-listener", daemon=True).start()
         try:
-            with self._pool, self._query_pool:
+            with self._pool, closing(self._queries):
                 self._serve(drain)
                 self._wind_down()
         finally:
@@ -124,15 +123,14 @@ class Worker:
             return
         taught = self._classes.taught
         wanted = tuple(self._run(value("SELECT profidb._wanted_channels()")))
-        self._pool.prepare(wanted)  # before claiming, so that no image waits for a download or is blamed for it
+        self._pool.prepare(
+            wanted
+        )  # before claiming, so that no image waits for a download or is blamed for it
         for id, key, content, words, subject in self._run(rows(_CLAIM, [room])):
             if id in self._claims:  # after a lost connection, our own claims come round again
                 continue
             job = Job(content or b"", taught.lessons, channels=wanted, words=words, urgent=key is None)
-            if key is not None:
-                future = self._pool.submit(job)
-            else:
-                future = self._query_pool.call(_describe_query, job, subject)
+            future = self._queries.submit(job, subject) if key is None else self._pool.submit(job)
             self._claims[id] = _Claim(id, key, len(job.content), taught, future)
 
     def _record_finished(self) -> None:

@@ -45,7 +45,9 @@ class Classes:
 
     def current(self, description: bytes, extracted_with: Taught) -> str:
         """The description under the classes now held."""
-        if extracted_with.stamp == self.taught.stamp or "objects" not in (parsed := orjson.loads(description)):
+        if extracted_with.stamp == self.taught.stamp or "objects" not in (
+            parsed := orjson.loads(description)
+        ):
             return description.decode()
         from profidb.channels.drawing.objects.classes import relabel
 

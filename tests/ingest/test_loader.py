@@ -195,7 +195,7 @@ def test_classes_taught_before_and_during_a_load_apply(db, sql, traps, tmp_path)
 
 
 def test_another_extractor_version_stops_the_load(db, sql, tmp_path):
-    sql.execute("UPDATE profidb.settings SET extractor_version = extractor_version + 1")
+    sql.execute("UPDATE profidb.channels SET version = 99, oldest = 99 WHERE name = 'drawing'")
     with pytest.raises(VersionMismatchError):
         db.add_many(marks.write_marks(tmp_path, 1))
 

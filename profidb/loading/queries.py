@@ -1,0 +1,42 @@
+"""Describe the queries that applications submit from SQL: an image, typed words or a subject, or a mix."""
+
+from concurrent.futures import Future, ThreadPoolExecutor
+
+import orjson
+
+from profidb import channels
+from profidb.errors import ExtractorError, InvalidArgumentError
+from profidb.ingest.extraction import Job
+from profidb.ingest.pool import Pool
+
+
+class Queries:
+    """Someone waits for each, so they have processes of their own and never line up behind other images."""
+
+    def __init__(self, workers: int | None) -> None:
+        self._pool = Pool(workers)
+        self._threads = ThreadPoolExecutor(self._pool.workers, "profidb-query")
+
+    def submit(self, job: Job, subject: str | None) -> Future[bytes]:
+        return self._threads.submit(self._describe, job, subject)
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        self._pool.close()
+
+    def _describe(self, job: Job, subject: str | None) -> bytes:
+        texts = {
+            name: text for name, text in (("words", job.words), ("subject", subject)) if text is not None
+        }
+        for name in texts.keys() - set(job.channels):
+            raise InvalidArgumentError(
+                f"the {name} channel is off in this database: `profidb channels enable {name}`"
+            )
+        picture = self._pool.submit(job).result() if job.content or not texts else None
+        if picture and not texts:
+            return picture
+        # Here and not in a child, whose time limit a model's download would pass.
+        try:
+            return orjson.dumps(channels.with_texts(picture and orjson.loads(picture), dict(texts)))
+        except ExtractorError as error:  # only typed queries need that model, so the worker can go on
+            raise InvalidArgumentError(str(error)) from error
