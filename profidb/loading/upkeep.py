@@ -20,7 +20,7 @@ _SWITCH = "SELECT profidb._switch_channels()"
 
 
 class Upkeep:
-    """Works in rounds, in a thread, so that the worker stays free for an image that someone is waiting for."""
+    """Works in rounds, in a thread, so that the worker stays free for newly enqueued images."""
 
     def __init__(self, run: Run, extractor: Extractor, failed: Callable[[str, str], object]) -> None:
         self._run = run

@@ -123,9 +123,7 @@ class Worker:
             return
         taught = self._classes.taught
         wanted = tuple(self._run(value("SELECT profidb._wanted_channels()")))
-        self._pool.prepare(
-            wanted
-        )  # before claiming, so that no image waits for a download or is blamed for it
+        self._pool.prepare(wanted)  # before claiming, so that a failed download costs no image an attempt
         for id, key, content, words, subject in self._run(rows(_CLAIM, [room])):
             if id in self._claims:  # after a lost connection, our own claims come round again
                 continue
