@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,7 +11,7 @@ from profidb.client.methods import Method
 from profidb.client.session import Session
 from profidb.database.steps import Operation, Row, compute, json_text, rows, transaction, value
 from profidb.decoding.sources import Source
-from profidb.description import EXTRACTOR_VERSION, Description, Lessons
+from profidb.description import EXTRACTOR_VERSION, Description, Lessons, has_drawing
 from profidb.errors import InvalidArgumentError
 from profidb.models import ObjectClass
 
@@ -71,7 +72,13 @@ def _outlines(examples: Iterable[Any]) -> list[list[float]]:
     for example in examples:
         if not isinstance(example, dict):
             _, example = read_and_describe(example, None, None, {})
-        outlines.append(example_of(example))
+        try:
+            outline = example_of(example)
+        except (LookupError, TypeError, ValueError):
+            outline = []
+        if not (outline and all(map(math.isfinite, outline))):
+            raise InvalidArgumentError("an example is an image of one shape, or the description of one")
+        outlines.append(outline)
     return outlines
 
 
@@ -87,14 +94,17 @@ def _change(session: Session, name: str, outlines: list[list[float]], keep_old: 
 
 
 def _relabel_images(taught: Lessons) -> Operation[int]:
-    changed, last = 0, ""
+    """Writers wait meanwhile, since `_set_lesson` holds the lock that each of them shares."""
+    changed, last = 0, 0
     while True:
-        # Locked in the order of keys, as removals are, so that the two cannot deadlock.
         batch = yield from rows(
             """
-            SELECT i.key, i.id, profidb.description(i.key)
-            FROM (SELECT id, key FROM profidb.images WHERE key > %s ORDER BY key LIMIT %s FOR KEY SHARE) i
-            ORDER BY i.key
+            SELECT image_id, profidb._drawing_description(image_id)
+            FROM (
+                SELECT image_id FROM profidb.descriptions
+                WHERE image_id > %s AND NOT supplied ORDER BY image_id LIMIT %s
+            ) drawn
+            ORDER BY image_id
             """,
             [last, BATCH],
         )
@@ -108,7 +118,7 @@ def _relabel_images(taught: Lessons) -> Operation[int]:
                 "signature": description["signature"],
                 "pcv": description["pcv"],
             }
-            for image, description in (yield from compute(_changed, [row[1:] for row in batch], taught))
+            for image, description in (yield from compute(_changed, batch, taught))
         ]
         if labels:
             yield from rows("SELECT profidb._relabel(%s::jsonb)", [json_text(labels)])
@@ -127,6 +137,8 @@ def _changed(described: list[Row], taught: Lessons) -> list[tuple[int, Descripti
 
     changed = []
     for identity, description in described:
+        if not (has_drawing(description) and description.get("objects")):  # such as a watch of words
+            continue
         before = _classes_of(description)
         if before != _classes_of(after := relabel(description, taught)):
             changed.append((identity, after))

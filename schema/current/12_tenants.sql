@@ -179,8 +179,9 @@ BEGIN
         'CREATE OR REPLACE TRIGGER set_tenancy BEFORE INSERT OR UPDATE OF metadata, tenancy ON %s '
         'FOR EACH ROW EXECUTE FUNCTION profidb._set_tenancy(%s)',
         target, (SELECT quote_literal(attname) FROM pg_attribute WHERE attrelid = target AND attname = 'key'));
+    -- Its maker may change whatever it may see. Others must also be able to add such an image.
     PERFORM profidb._protect(target, unlimited || profidb._tenant_condition('r'),
-        unlimited || profidb._tenant_condition('r') || ' AND ' || profidb._tenant_condition('a'));
+        unlimited || profidb._tenant_condition('r') || ' AND (tenancy ? ''maker'' OR ' || profidb._tenant_condition('a') || ')');
     PERFORM profidb._allow(target::text, 'SELECT', writers, workers);
 END
 $$;

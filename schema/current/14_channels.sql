@@ -114,3 +114,7 @@ BEGIN ATOMIC
     ORDER BY c.name <> 'drawing', c.name;
 END;
 COMMENT ON FUNCTION profidb.channel_status IS 'Each channel, with the pictures that it has yet to describe.';
+
+SELECT profidb._allow('profidb.channels', readers => 'SELECT'),
+       profidb._belongs_to('profidb.pending', writers => 'INSERT, UPDATE (outdated, error), DELETE'),
+       profidb._allow('FUNCTION profidb._switch_channels', writers => 'EXECUTE');

@@ -1,4 +1,4 @@
--- Adding, updating and removing images.
+-- Storing marks.
 
 CREATE TYPE profidb._entry AS (key text, metadata jsonb, content bytea, description json, replace boolean);
 
@@ -84,6 +84,42 @@ BEGIN
 END
 $$;
 
+-- Does what _place does for the common cases, in one statement: new keys, and fields alone for stored ones. The key
+-- must be in the batch once and not be queued. Other entries get the outcome NULL, and entries with no new row the id 0.
+CREATE FUNCTION profidb._place_plain(entries profidb._entry[], direct boolean, OUT outcomes text[], OUT ids bigint[])
+LANGUAGE plpgsql SET search_path FROM CURRENT SET enable_seqscan = off SET jit = off AS $$
+BEGIN
+    WITH given AS (
+        SELECT e.ordinality, e.key COLLATE "C", e.metadata, e.replace, sha256(coalesce(e.content, '')) AS digest,
+            e.description IS NOT NULL AS described, profidb._brings_picture(e.content, e.description) AS picture,
+            direct AND count(*) OVER (PARTITION BY e.key COLLATE "C") = 1
+                AND NOT EXISTS (SELECT FROM profidb.jobs j WHERE j.key = e.key COLLATE "C" OFFSET 0) AS plain
+        FROM unnest(entries) WITH ORDINALITY AS e
+    ), added AS (
+        INSERT INTO profidb.images AS i (key, metadata, digest)
+        SELECT g.key, coalesce(g.metadata, '{}'), g.digest FROM given g
+        WHERE g.plain AND g.described AND NOT EXISTS (SELECT FROM profidb.images s WHERE s.key = g.key OFFSET 0)
+        ORDER BY g.key
+        ON CONFLICT ON CONSTRAINT images_key_key DO NOTHING
+        RETURNING i.id, i.key
+    ), stored AS (
+        SELECT s.id, g.key, merged AS fields, merged <> s.metadata AS differs
+        FROM given g,
+            LATERAL (SELECT i.id, i.metadata FROM profidb.images i WHERE i.key = g.key FOR NO KEY UPDATE) AS s,
+            profidb._merged(s.metadata, g.metadata, g.replace) AS merged
+        WHERE g.plain AND NOT g.picture
+    ), changed AS (
+        UPDATE profidb.images i SET metadata = s.fields FROM stored s WHERE i.id = s.id AND s.differs
+    ), placed (key, outcome, id) AS (
+        SELECT key, 'added', id FROM added
+        UNION ALL
+        SELECT key, CASE WHEN differs THEN 'updated' ELSE 'unchanged' END, 0 FROM stored
+    )
+    SELECT array_agg(p.outcome ORDER BY g.ordinality), array_agg(coalesce(p.id, 0) ORDER BY g.ordinality) INTO outcomes, ids
+    FROM given g FULL JOIN placed p ON p.key = g.key;  -- FULL rules out a nested loop, which few expected rows would invite
+END
+$$;
+
 -- Gives new rows of profidb.images what their entries bring. `ids` has a place for each entry, with 0 if it got no row.
 CREATE FUNCTION profidb._write_pictures(entries profidb._entry[], ids bigint[]) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT SET jit = off AS $$
@@ -108,9 +144,10 @@ CREATE FUNCTION profidb._store(entries profidb._entry[], jobs bigint[] = NULL)
 RETURNS TABLE (number bigint, key text, outcome text)
 LANGUAGE plpgsql SET search_path FROM CURRENT SET enable_seqscan = off SET jit = off AS $$
 DECLARE
-    item    record;
-    placed  record;
-    ids     bigint[];  -- for each entry, the new row that it got and that is not yet whole, or 0
+    item     record;
+    placed   record;
+    outcomes text[];
+    ids      bigint[];  -- for each entry, the new row that it got and that is not yet whole, or 0
     last_new text;
 BEGIN
     PERFORM profidb._check_entry(e.key, e.metadata) FROM unnest(entries) AS e;
@@ -122,27 +159,16 @@ BEGIN
     END LOOP;
     PERFORM profidb._lock_keys(ARRAY(SELECT e.key FROM unnest(entries) AS e));
 
-    -- The common case, in one statement: a key that is new, not queued, and in the batch once.
-    WITH given AS (
-        SELECT e.ordinality, e.key COLLATE "C", e.metadata, sha256(coalesce(e.content, '')) AS digest,
-               jobs IS NULL AND e.description IS NOT NULL AND count(*) OVER (PARTITION BY e.key COLLATE "C") = 1 AS plain
-        FROM unnest(entries) WITH ORDINALITY AS e
-    ), added AS (
-        INSERT INTO profidb.images AS i (key, metadata, digest)
-        SELECT g.key, coalesce(g.metadata, '{}'), g.digest FROM given g
-        WHERE g.plain AND NOT EXISTS (SELECT FROM profidb.images s WHERE s.key = g.key OFFSET 0)
-          AND NOT EXISTS (SELECT FROM profidb.jobs j WHERE j.key = g.key OFFSET 0)
-        ORDER BY g.key
-        ON CONFLICT ON CONSTRAINT images_key_key DO NOTHING
-        RETURNING i.id, i.key
-    )
-    -- FULL rules out a nested loop, which the planner would choose since it expects few rows.
-    SELECT array_agg(coalesce(a.id, 0) ORDER BY g.ordinality) INTO ids FROM given g FULL JOIN added a ON a.key = g.key;
-    RETURN QUERY SELECT e.ordinality, e.key, 'added' FROM unnest(entries) WITH ORDINALITY AS e WHERE ids[e.ordinality] <> 0;
+    SELECT * INTO outcomes, ids FROM profidb._place_plain(entries, jobs IS NULL);
+    RETURN QUERY
+    SELECT e.ordinality, e.key, e.outcome
+    FROM unnest(entries, outcomes) WITH ORDINALITY AS e (key, metadata, content, description, replace, outcome)
+    WHERE e.outcome IS NOT NULL;
 
     FOR item IN
         SELECT e.ordinality, e.key, (e.key, e.metadata, e.content, e.description, e.replace IS TRUE)::profidb._entry AS entry
-        FROM unnest(entries) WITH ORDINALITY AS e WHERE ids[e.ordinality] = 0
+        FROM unnest(entries, outcomes) WITH ORDINALITY AS e (key, metadata, content, description, replace, outcome)
+        WHERE e.outcome IS NULL
         ORDER BY e.key COLLATE "C", e.ordinality
     LOOP
         IF item.key = last_new THEN  -- the earlier entry must be whole before this one is compared with it
@@ -169,18 +195,31 @@ LANGUAGE sql
 RETURN (SELECT s.outcome FROM profidb._store(ARRAY[(key, metadata, content, description, replace)::profidb._entry]) s);
 COMMENT ON FUNCTION profidb.store IS 'Store an image that is already described. Gives added, updated, unchanged or conflict.';
 
-CREATE FUNCTION profidb.store_words(key text, words text, metadata jsonb = NULL, replace boolean = false) RETURNS text
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+CREATE FUNCTION profidb.store_many_words(keys text[], words text[], metadata jsonb[] = NULL, replace boolean = false)
+RETURNS TABLE (key text, outcome text)
+LANGUAGE plpgsql SET search_path FROM CURRENT SET jit = off AS $$
 BEGIN
-    PERFORM profidb._check_entry(key, metadata);
-    IF coalesce(words, '') !~ '\S' THEN
-        RAISE 'the word mark % has no words', quote_literal(key) USING ERRCODE = 'invalid_parameter_value';
+    IF cardinality(keys) IS DISTINCT FROM cardinality(words) OR cardinality(metadata) <> cardinality(keys) THEN
+        PERFORM profidb._refuse('keys, words and metadata must be lists of one length');
     END IF;
-    -- As for an image, a write that brings no metadata replaces none.
-    RETURN profidb.store(
-        key, '', '{}', coalesce(metadata, '{}') || jsonb_build_object('words', words), replace AND metadata IS NOT NULL);
+    PERFORM profidb._check_entry(e.key, e.fields),
+        CASE WHEN coalesce(e.text, '') !~ '\S' THEN profidb._refuse('the word mark %L has no words', e.key) END
+    FROM unnest(keys, words, metadata) AS e (key, text, fields);
+    RETURN QUERY
+    SELECT s.key, s.outcome
+    FROM profidb._store(ARRAY(
+        -- As for an image, a write that brings no metadata replaces none.
+        SELECT (e.key, coalesce(e.fields, '{}') || jsonb_build_object('words', e.text), '', '{}',
+                replace AND e.fields IS NOT NULL)::profidb._entry
+        FROM unnest(keys, words, metadata) AS e (key, text, fields))) AS s
+    ORDER BY s.number;
 END
 $$;
+COMMENT ON FUNCTION profidb.store_many_words IS 'store_words for a batch, many times faster. Gives each outcome, in order.';
+
+CREATE FUNCTION profidb.store_words(key text, words text, metadata jsonb = NULL, replace boolean = false) RETURNS text
+LANGUAGE sql
+RETURN (SELECT s.outcome FROM profidb.store_many_words(ARRAY[key], ARRAY[words], ARRAY[metadata], replace) s);
 COMMENT ON FUNCTION profidb.store_words IS 'Store a word mark, or state the words of a stored picture. Needs no worker.';
 
 -- COPY is refused under row-level security, so a batch passes through a temporary table.
@@ -208,58 +247,3 @@ BEGIN
     DROP TABLE pg_temp.profidb_batch;
 END
 $$;
-
--- `changed` is NULL for a key that has no image.
-CREATE FUNCTION profidb._update(keys text[], changes jsonb[], merge boolean) RETURNS TABLE (key text, changed boolean)
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-DECLARE
-    given   jsonb;
-    removed text[];
-    image   profidb.images;
-BEGIN
-    PERFORM profidb._lock_keys(keys);
-    FOR key, given IN SELECT * FROM unnest(keys, changes) LOOP
-        PERFORM profidb._check_entry(key, coalesce(given, 'null'));
-        image := profidb._lock_image(key);
-        changed := NULL;
-        IF image.id IS NOT NULL THEN
-            removed := ARRAY(SELECT field.key FROM jsonb_each(given) AS field WHERE merge AND field.value = 'null');
-            changed := profidb._set_metadata(image, profidb._merged(image.metadata, given, NOT merge) - removed);
-            PERFORM profidb._amend_jobs(key, image.metadata, given, NOT merge, removed);
-        END IF;
-        RETURN NEXT;
-    END LOOP;
-END
-$$;
-
-CREATE FUNCTION profidb.update(key text, metadata jsonb, merge boolean = false) RETURNS boolean
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
-DECLARE
-    changed boolean := (SELECT u.changed FROM profidb._update(ARRAY[key], ARRAY[metadata], merge IS TRUE) u);
-BEGIN
-    IF changed IS NULL THEN
-        PERFORM profidb._unknown_key(key);
-    END IF;
-    RETURN changed;
-END
-$$;
-COMMENT ON FUNCTION profidb.update(text, jsonb, boolean) IS
-    'Replace an image''s metadata, or with merge set the given fields and remove those given as null. Says whether it changed.';
-
-CREATE FUNCTION profidb.remove(keys text[]) RETURNS SETOF text
-LANGUAGE plpgsql SET search_path FROM CURRENT SET enable_seqscan = off SET jit = off AS $$
-BEGIN
-    PERFORM profidb._lock_keys(keys);
-    RETURN QUERY
-    WITH cancelled AS (DELETE FROM profidb.jobs WHERE key = ANY (keys) RETURNING key),
-         removed AS (DELETE FROM profidb.images WHERE key = ANY (keys) RETURNING key)
-    SELECT key FROM cancelled UNION SELECT key FROM removed ORDER BY 1;
-    PERFORM profidb._forbidden(key) FROM profidb.images WHERE key = ANY (keys);
-END
-$$;
-COMMENT ON FUNCTION profidb.remove(text[]) IS 'Remove images, stored, queued or failed. Gives the keys that it found.';
-
-CREATE FUNCTION profidb.remove(key text) RETURNS boolean
-LANGUAGE sql
-RETURN EXISTS (SELECT FROM profidb.remove(ARRAY[key]));
-COMMENT ON FUNCTION profidb.remove(text) IS 'Remove an image, stored, queued or failed. Says whether there was one.';

@@ -90,4 +90,7 @@ BEGIN
 END
 $$;
 
-REVOKE EXECUTE ON FUNCTION profidb._defer_indexes, profidb._finish_load FROM PUBLIC;
+SELECT profidb._allow('profidb.deferred_indexes', readers => 'SELECT'),
+       profidb._allow('profidb._vector_indexes', readers => 'SELECT'),
+       profidb._allow('FUNCTION profidb._defer_indexes', writers => 'EXECUTE'),
+       profidb._allow('FUNCTION profidb._finish_load', writers => 'EXECUTE');

@@ -5,17 +5,10 @@ DECLARE
 BEGIN
     FOR d IN SELECT * FROM (VALUES
         ('profidb.terms', 'SELECT profidb._belongs_to(%L, writers => NULL)'),
-        ('profidb.pending', 'SELECT profidb._belongs_to(%L, writers => ''INSERT, UPDATE, DELETE'')'),
-        ('profidb.channels', 'SELECT profidb._allow(%L, ''SELECT'')'),
         ('profidb.vectors', 'SELECT profidb._allow(%L, ''SELECT'')'),
-        ('profidb.deferred_indexes', 'SELECT profidb._allow(%L, ''SELECT'')'),
-        ('profidb._vector_indexes', 'SELECT profidb._allow(%L, ''SELECT'')'),
         ('profidb.watches', 'SELECT profidb._allow(%L, ''SELECT'', ''INSERT, UPDATE, DELETE'')'),
         ('profidb.watch_descriptions', 'SELECT profidb._allow(%L, ''SELECT'', ''INSERT, UPDATE, DELETE'')'),
         ('profidb.acknowledgements', 'SELECT profidb._allow(%L, ''SELECT'', ''INSERT, UPDATE, DELETE'')'),
-        ('FUNCTION profidb._defer_indexes', 'SELECT profidb._allow(%L, writers => ''EXECUTE'')'),
-        ('FUNCTION profidb._finish_load', 'SELECT profidb._allow(%L, writers => ''EXECUTE'')'),
-        ('FUNCTION profidb._switch_channels', 'SELECT profidb._allow(%L, writers => ''EXECUTE'')'),
         ('FUNCTION profidb._unseen_ids', 'SELECT profidb._allow(%L, writers => ''EXECUTE'')')) AS v (object, call)
         WHERE object NOT IN (SELECT r.object FROM profidb.rights r)
           AND CASE WHEN object LIKE 'FUNCTION %' THEN to_regproc(substr(object, 10))::oid ELSE to_regclass(object) END IS NOT NULL

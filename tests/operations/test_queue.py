@@ -25,7 +25,9 @@ def enqueue(connection, key, seed, replace=False):
 
 
 def claim(connection, most=10):
-    return connection.execute("SELECT id, key, content FROM profidb._claim(%s) ORDER BY id", [most]).fetchall()
+    return connection.execute(
+        "SELECT id, key, content FROM profidb._claim(%s) ORDER BY id", [most]
+    ).fetchall()
 
 
 def complete(connection, jobs):
