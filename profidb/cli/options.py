@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,39 +10,30 @@ import click
 
 from profidb.description import Box, SuppliedObject
 from profidb.files.headings import field_name
-from profidb.files.rows import CODE_READERS
-from profidb.models import MODES, Filter
+from profidb.models import MODES, Filter, Metadata
 
 
-def parse_fields(texts: tuple[str, ...], *, lists: bool) -> dict[str, Any]:
-    """Merge JSON objects and FIELD=VALUE pairs. With `lists`, commas separate several values."""
-    fields: dict[str, Any] = {}
+def parse_fields(texts: tuple[str, ...], read: Callable[[Metadata], Metadata]) -> Metadata:
+    """Merge JSON objects and FIELD=VALUE pairs. `read` gives typed codes and dates their usual form."""
+    fields: Metadata = {}
     for text in texts:
-        for field, value in _parse_field(text.strip(), lists).items():
+        for field, value in _parse_field(text.strip(), read).items():
             if field in fields:
                 raise click.BadParameter(f"{field!r} is given twice; write {field}=A,B for several values")
             fields[field] = value
     return fields
 
 
-def _parse_field(text: str, lists: bool) -> dict[str, Any]:
+def _parse_field(text: str, read: Callable[[Metadata], Metadata]) -> Metadata:
     if text.startswith("{"):
         return _loads(text)
     field, equals, value = (piece.strip() for piece in text.partition("="))
-    values = [None if item == "null" else item for item in map(str.strip, value.split(",")) if item]
-    if not (field and equals and values):
+    if not (field and equals and value.strip(", ")):
         raise click.BadParameter(f"{text!r} is neither FIELD=VALUE nor a JSON object")
-    name = field_name(field)
-    if not lists:  # as from a manifest
-        read = _loads if value.startswith(("[", '"')) else CODE_READERS.get(name, str)
-        return {name or field: read(value)}
+    name = field_name(field) or field
     if value.startswith(("[", '"')):
-        return {field: _loads(value)}
-    if name == "vienna":  # in one piece, since what a number means depends on the code before it
-        codes = ", ".join(item for item in values if item)
-        return {field: ([codes] if codes else []) + ([None] if None in values else [])}
-    # "Acme, Inc." may be one value or two, and a filter that is too narrow hides conflicts: admit both.
-    return {field: [*values, value] if "," in value and name not in CODE_READERS else values}
+        return {name: _loads(value)}
+    return read({name: value}) or {name: []}  # `nice=none` empties the list
 
 
 def _loads(text: str | bytes) -> Any:
@@ -52,7 +44,8 @@ def _loads(text: str | bytes) -> Any:
 
 
 def _filter(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> Filter | None:
-    return parse_fields(texts, lists=True) or None
+    """The entries as typed. The database parses them, as it does for every caller."""
+    return list(texts) or None
 
 
 def _crop(ctx: click.Context, param: click.Parameter, text: str | None) -> Box | None:
@@ -98,7 +91,8 @@ filter_option = click.option(
     multiple=True,
     callback=_filter,
     metavar="FILTER",
-    help="Only images with this metadata: nice=9,42 or vienna='26.01.*' or a JSON object. Repeatable.",
+    help="Only marks with this metadata: nice=9,42, vienna=26.01, 'filed>=2020', 'status!=dead', "
+    "'owner~acme' or a JSON object. Repeatable.",
 )
 crop_option = click.option(
     "--crop",

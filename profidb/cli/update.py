@@ -44,13 +44,15 @@ def command(
     if manifest and not (keys or given or unset):
         changes = _read(manifest, problems)
     elif keys and not manifest and (given or unset or replace):
-        fields = parse_fields(given, lists=False) | ({} if replace else dict.fromkeys(unset))
-        changes = [(key, fields) for key in dict.fromkeys(keys)]
+        changes = []
     else:
         raise click.UsageError("Give KEY... with --set or --unset, or else --manifest.")
 
     outcomes: Counter[str] = Counter()
     with open_database(url, writes=True) as db:
+        if keys:
+            fields = parse_fields(given, db.read_fields) | ({} if replace else dict.fromkeys(unset))
+            changes = [(key, fields) for key in dict.fromkeys(keys)]
         for start in range(0, len(changes), BATCH):
             done = db.update_many(
                 dict(changes[start : start + BATCH]), merge=not replace, fold=None if replace else field_name

@@ -6,12 +6,9 @@ codes, both by the United States Patent and Trademark Office (USPTO). The two de
 are not the same.
 """
 
-import re
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
-
-FIELDS = ("vienna", "us_design")
 
 
 class Code(NamedTuple):
@@ -38,25 +35,6 @@ def heading(code: str, field: str = "vienna") -> str | None:
     while code and code not in known:
         code = code.rpartition(".")[0]
     return known.get(code)
-
-
-def find(words: str, field: str | None = None) -> list[Code]:
-    """The codes whose headings hold all the words, singular or plural; of both lists by default."""
-    wanted = _singulars(words)
-    return [
-        Code(name, code, text)
-        for name in ([field] if field else FIELDS)
-        for code, text in headings(name).items()
-        if wanted and wanted <= _singulars(text)
-    ]
-
-
-def _singulars(text: str) -> set[str]:
-    """Words without the endings by which singular and plural differ: `wolf` and `wolves` both give `wol`."""
-    return {
-        re.sub(r"(?<=..)(ves|ve|fe?s?|ies|ie|y|s*es?|s+)$", "", word)
-        for word in re.findall(r"\w+", text.lower())
-    }
 
 
 @cache

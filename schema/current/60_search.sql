@@ -144,6 +144,9 @@ BEGIN
     RETURN QUERY SELECT * FROM profidb._rerank(query, examples, mode, ids, k);
     GET DIAGNOSTICS matches = ROW_COUNT;
     PERFORM profidb._note_pending(mode);
+    IF filter IS NOT NULL THEN
+        PERFORM profidb._explain_filter(filter, matches);
+    END IF;
 END;
 $$;
 

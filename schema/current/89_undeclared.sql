@@ -4,7 +4,6 @@ DECLARE
     d record;
 BEGIN
     FOR d IN SELECT * FROM (VALUES
-        ('profidb.terms', 'SELECT profidb._belongs_to(%L, writers => NULL)'),
         ('profidb.vectors', 'SELECT profidb._allow(%L, ''SELECT'')'),
         ('profidb.watches', 'SELECT profidb._allow(%L, ''SELECT'', ''INSERT, UPDATE, DELETE'')'),
         ('profidb.watch_descriptions', 'SELECT profidb._allow(%L, ''SELECT'', ''INSERT, UPDATE, DELETE'')'),

@@ -1,10 +1,6 @@
 import json
 from pathlib import Path
 
-import click
-import pytest
-
-from profidb.cli.options import parse_fields
 from tests import marks
 
 
@@ -46,29 +42,6 @@ def test_standard_input_with_a_crop_and_a_report(run, stocked):
     run("search", "--key", "m0", "--report", "report.csv")
     assert len(Path("report.csv").read_text().splitlines()) == 4
     assert "no folder" in run("search", "--key", "m0", "--report", "nowhere/report.html", code=2).stderr
-
-
-@pytest.mark.parametrize(
-    ("texts", "expected"),
-    [
-        (["nice=9,42"], {"nice": ["9", "42"]}),
-        (["nice = 9, 42", "vienna=26.01.*"], {"nice": ["9", "42"], "vienna": ["26.01.*"]}),
-        (["status=live,null"], {"status": ["live", None, "live,null"]}),
-        (["owner=Acme, Inc."], {"owner": ["Acme", "Inc.", "Acme, Inc."]}),
-        (['owner="a,b"', "number=007"], {"owner": "a,b", "number": ["007"]}),
-        ([' {"nice": [9, null]}', "year=[2020]"], {"nice": [9, None], "year": [2020]}),
-    ],
-)
-def test_filters_as_people_type_them(texts, expected):
-    assert parse_fields(texts, lists=True) == expected
-
-
-@pytest.mark.parametrize(
-    "texts", [["nice"], ["nice="], ["nice=,"], ["{nice: 9}"], ["nice=9", "nice=42"]], ids=str
-)
-def test_filters_that_are_refused(texts):
-    with pytest.raises(click.BadParameter):
-        parse_fields(texts, lists=True)
 
 
 def test_filters_reach_the_search(run, stocked):
