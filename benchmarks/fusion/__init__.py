@@ -1,0 +1,1 @@
+"""Fitting the subject channel, and the weights by which the channels are fused."""
