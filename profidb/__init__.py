@@ -11,6 +11,7 @@ from profidb.errors import (
     ImageError,
     InvalidArgumentError,
     NoShapesError,
+    NotificationError,
     NotMigratedError,
     PermissionDeniedError,
     ProfidbError,
@@ -20,8 +21,10 @@ from profidb.errors import (
 
 if TYPE_CHECKING:
     from profidb.client.clients import AsyncClient, Client
+    from profidb.client.hits import Hit
     from profidb.client.opening import connect, connect_async, embedded
-    from profidb.client.watch import Hit, Watch
+    from profidb.client.verdicts import Verdict
+    from profidb.client.watch import Watch
     from profidb.description import Description, SuppliedObject
     from profidb.explain.explanation import Explanation
     from profidb.loading.reports import AddReport, ReindexReport
@@ -45,6 +48,7 @@ __all__ = [
     "Match",
     "NoShapesError",
     "NotMigratedError",
+    "NotificationError",
     "ObjectClass",
     "PermissionDeniedError",
     "ProfidbError",
@@ -52,6 +56,7 @@ __all__ = [
     "Status",
     "SuppliedObject",
     "UnknownKeyError",
+    "Verdict",
     "VersionMismatchError",
     "Watch",
     "connect",
@@ -60,7 +65,15 @@ __all__ = [
 ]
 
 # Imported on first use: the command line's help and the extraction processes need no database driver.
-_HOMES = ("models", "description", "loading.reports", "client.opening", "client.watch", "explain.explanation")
+_HOMES = (
+    "models",
+    "description",
+    "loading.reports",
+    "client.opening",
+    "client.watch",
+    "client.verdicts",
+    "explain.explanation",
+)
 
 if not TYPE_CHECKING:
 

@@ -48,5 +48,9 @@ class PermissionDeniedError(DatabaseError):
     """The role may not do this, or the server is read-only."""
 
 
+class NotificationError(ProfidbError):
+    """A digest of hits could not be sent. They stay unsent, for the next try."""
+
+
 class ExtractorError(ProfidbError):
     """The extraction processes or the Dask cluster cannot work. No image is at fault."""

@@ -15,6 +15,7 @@ Mode = str
 DRAWING_MODES = ("layout", "shape", "objects")
 MODES = ("overall", *DRAWING_MODES, *(name for name in CHANNELS if name != "drawing"))
 Outcome = Literal["added", "updated", "unchanged"]
+VERDICTS = ("seen", "oppose", "monitor", "ignore")  # on the hit of a watch
 MAX_MATCHES = 10_000  # the largest k that profidb.search takes
 
 

@@ -12,6 +12,7 @@ from profidb.client import (
     explaining,
     exporting,
     filters,
+    hits,
     images,
     importing,
     maintenance,
@@ -19,6 +20,7 @@ from profidb.client import (
     reporting,
     searching,
     teaching,
+    verdicts,
     watch,
 )
 from profidb.client.methods import Asynchronous, Blocking
@@ -40,6 +42,7 @@ class _Methods(
     explaining.Methods,
     exporting.Methods,
     filters.Methods,
+    hits.Methods,
     images.Methods,
     importing.Methods,
     maintenance.Methods,
@@ -47,6 +50,7 @@ class _Methods(
     reporting.Methods,
     searching.Methods,
     teaching.Methods,
+    verdicts.Methods,
     watch.Methods,
 ):
     """The methods of every topic."""

@@ -1,25 +1,32 @@
-"""Watches: marks to protect, and the images stored since that look like them."""
+"""Watches: marks to protect."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
+from numbers import Real
 from typing import Any
 
-from profidb.client.describing import labelled, pixels_of, read_and_describe
-from profidb.client.images import checked_key
+from profidb.client.describing import extracted, labelled, pixels_of, selected, stored_description, typed
+from profidb.client.images import checked_key, metadata_text, original
 from profidb.client.methods import Method
 from profidb.client.session import Session
-from profidb.database.steps import Operation, compute, json_text, rows, value
+from profidb.database.steps import Bulk, Operation, Run, json_text, noticed, rows, value
 from profidb.decoding.sources import Source
 from profidb.description import Box, Description, SuppliedObject
 from profidb.errors import InvalidArgumentError
 from profidb.explain.mark import Mark
-from profidb.models import Filter, Match
+from profidb.files import walk
+from profidb.models import Filter, Metadata, Path
+from profidb.watching.portfolio import WATCH_DESCRIPTION, WATCH_KEY, Loader, Portfolio, Settings
 
-_WATCHES = "SELECT name, minimum, filter, key, created_at, created_by FROM profidb.watches"
-_OPTIONS = "%(minimum)s::float8, %(filter)s::jsonb, %(replace)s"
+_WATCHES = """
+    SELECT name, minimum, filter, key, created_at, created_by, id, words, crop, owners, unclassified, metadata,
+        to_hex(d.digest)
+    FROM profidb.watches JOIN profidb.watch_descriptions d ON d.watch_id = id
+"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,23 +37,25 @@ class Watch:
     key: str | None  # the stored image that it was copied from
     created_at: datetime
     created_by: str
+    id: int
+    words: str | None
+    crop: list[float] | None
+    owners: list[str]  # their filings are left out
+    unclassified: bool  # a filing with no classes or codes yet passes a filter on them
+    metadata: Metadata | None  # what the policy on profidb.images judges it by
+    digest: str  # changes with its mark
+    notices: Sequence[str] = field(
+        default=(), compare=False
+    )  # from `watch`: why no stored mark passes the filter
+
+    @property
+    def ref(self) -> str:
+        """A name for it that no other tenant's watch has."""
+        return f"{self.name}#{self.id}"
 
     def to_json(self) -> dict[str, Any]:
-        fields = {name: getattr(self, name) for name in ("name", "minimum", "filter", "key", "created_by")}
+        fields = {name: getattr(self, name) for name in self.__slots__ if name != "notices"}
         return fields | {"created_at": self.created_at.isoformat()}
-
-
-@dataclass(frozen=True, slots=True)
-class Hit(Match):
-    """An image that was added or replaced since a watch began, and that nobody has acknowledged."""
-
-    watch: str
-    added_at: datetime
-    image_id: int  # changes when the image is replaced
-
-    def to_json(self) -> dict[str, Any]:
-        arrival = {"added_at": self.added_at.isoformat(), "image_id": self.image_id}
-        return {"watch": self.watch} | Match.to_json(self) | arrival
 
 
 def watch(
@@ -57,52 +66,115 @@ def watch(
     key: str | None = None,
     description: Description | None = None,
     objects: Sequence[SuppliedObject] | None = None,
+    words: str | None = None,
     crop: Box | None = None,
+    select: Sequence[int] | None = None,
     minimum: float | None = None,
     filter: Filter | None = None,
+    owners: str | Sequence[str] = (),
+    unclassified: bool = True,
+    metadata: Metadata | None = None,
     replace: bool = False,
 ) -> Operation[Watch]:
-    """From now on, report new images that score at least `minimum` against a mark, given as for `search`.
+    """From now on, report new marks that score at least `minimum` against one that is given as for `search`.
 
+    The filings of `owners` are left out. With `unclassified`, a filing that has no classes or codes yet passes
+    a filter on them. `metadata` says whose watch it is, as an image's does; a stored mark's is the default.
     With `replace`, a watch of that name gets the new mark and settings, and keeps its start.
     """
-    if (source is not None or objects is not None) + (key is not None) + (description is not None) != 1:
-        raise InvalidArgumentError("watch a name and exactly one of: an image or objects, key=, description=")
-    if description is not None and crop is not None:
+    pictured = source is not None or objects is not None
+    given = pictured + (key is not None) + (description is not None)
+    if given > 1 or not (given or words is not None):
+        raise InvalidArgumentError(
+            "watch a name and exactly one of: an image or objects, key=, description=; or words="
+        )
+    if crop is not None and not (pictured or key is not None):
         raise InvalidArgumentError("a description cannot be cropped: crop the image that it is made from")
-    options = {
-        "name": checked_key(name),
-        "key": None if key is None else checked_key(key),
-        "minimum": minimum,
-        "filter": json_text(filter),
-        "replace": bool(replace),
-    }
-    if key is not None and crop is None:
-        yield from rows(f"SELECT profidb.watch(%(name)s, %(key)s, {_OPTIONS})", options)
+    parameters = _settings(minimum, filter, owners, unclassified, metadata, replace).parameters()
+    parameters |= {"name": checked_key(name), "key": None if key is None else checked_key(key)}
+
+    if key is not None and crop is None and select is None and words is None:
+        _, notices = yield from noticed(WATCH_KEY, parameters)
     else:
-        lessons = (yield from session.refresh()).examples
-        if description is None:
+        lessons, content = (yield from session.refresh()).examples, None
+        if key is not None and crop is None:
+            content, description = (yield from original(session, key)), (yield from stored_description(key))
+        elif description is not None:
+            description = yield from labelled(description, lessons)
+        elif given:
             source = source if key is None else (yield from pixels_of(session, key))
-            content, description = yield from compute(read_and_describe, source, objects, crop, lessons)
-        else:
-            content, description = b"", (yield from labelled(description, lessons))
+            wanted = None if select is None else ("drawing",)
+            content, description = yield from extracted(session, source, objects, crop, words, wanted)
+        description = yield from typed(session, (yield from selected(description, select)), words, None)
         mark = {
             "description": json_text(description),
             "content": content,
             "crop": crop and [*map(float, crop)],
+            "words": words,
+            "selected": select is not None,
         }
-        yield from rows(
-            f"""SELECT profidb.watch_by(
-                %(name)s, %(description)s::jsonb, {_OPTIONS}, %(content)s, %(crop)s::real[], %(key)s)""",
-            options | mark,
-        )
+        _, notices = yield from noticed(WATCH_DESCRIPTION, parameters | mark)
     [row] = yield from rows(f"{_WATCHES} WHERE id = profidb._watch_id(%s)", [name])
-    return Watch(*row)
+    return Watch(*row, notices)
+
+
+def watch_many(
+    session: Session,
+    paths: Path | Iterable[Path] = (),
+    *,
+    manifest: Path | None = None,
+    stored: Filter | None = None,
+    minimum: float | None = None,
+    filter: Filter | None = None,
+    owners: str | Sequence[str] = (),
+    own_filings: bool = False,
+    unclassified: bool = True,
+    metadata: Metadata | None = None,
+    replace: bool = False,
+    workers: int | None = None,
+    progress: bool = False,
+) -> Operation[Portfolio]:
+    """Watch a portfolio: files, folders, archives and a manifest, or the marks that pass the filter `stored`.
+
+    Each watch is named by its mark's key. It leaves out the filings of the mark's `owner`, unless `own_filings`.
+    A bad mark is reported and the rest go on. Running it again starts only the watches that are missing.
+    """
+    paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    if (bool(paths) or manifest is not None) == (stored is not None):
+        raise InvalidArgumentError("a portfolio is either paths and a manifest, or a filter on stored marks")
+    settings = _settings(minimum, filter, owners, unclassified, metadata, replace)
+
+    def load(run: Run) -> Portfolio:
+        loader = Loader(run, settings, own_filings, progress)
+        if stored is None:
+            loader.watch_files(walk(paths, manifest), workers)
+        else:
+            loader.watch_stored(stored)
+        return loader.report
+
+    return (yield Bulk(load))
+
+
+def _settings(
+    minimum: float | None,
+    filter: Filter | None,
+    owners: str | Sequence[str],
+    unclassified: bool,
+    metadata: Metadata | None,
+    replace: bool,
+) -> Settings:
+    if not (minimum is None or (isinstance(minimum, Real) and 0 <= minimum <= 1)):
+        raise InvalidArgumentError(f"the minimum is a score from 0 to 1, not {minimum!r}")
+    names = [owners] if isinstance(owners, str) else list(owners or ())
+    if not all(isinstance(name, str) and name.strip() for name in names):
+        raise InvalidArgumentError(f"owners are names, not {owners!r}")
+    metadata_text(metadata)  # refuses what is no JSON object
+    return Settings(minimum and float(minimum), filter, names, bool(unclassified), metadata, bool(replace))
 
 
 def watches(session: Session) -> Operation[list[Watch]]:
     """The watches that the caller may see, by name."""
-    return [Watch(*row) for row in (yield from rows(f"{_WATCHES} ORDER BY name"))]
+    return [Watch(*row) for row in (yield from rows(f"{_WATCHES} ORDER BY name, id"))]
 
 
 def default_minimum(session: Session) -> Operation[float]:
@@ -112,41 +184,16 @@ def default_minimum(session: Session) -> Operation[float]:
 
 def watched(session: Session, name: str) -> Operation[Mark]:
     """A watch's mark, to draw or to pass to `explain` with one of its hits."""
-    [(content, description)] = yield from rows(
+    [row] = yield from rows(
         """
-        SELECT w.content, d.description
+        SELECT w.name, d.description, w.content
         FROM profidb._watch_id(%s) chosen
         JOIN profidb.watches w ON w.id = chosen
-        LEFT JOIN profidb._watch_descriptions() d USING (id)
+        JOIN profidb.watch_descriptions d ON d.watch_id = chosen
         """,
         [checked_key(name)],
     )
-    return Mark(name, description, content)
-
-
-def hits(session: Session, name: str | None = None) -> Operation[list[Hit]]:
-    """The unacknowledged hits of one watch or of all: by watch, then best first."""
-    found = yield from rows(
-        "SELECT key, score, metadata, evidence, watch, added_at, image_id FROM profidb.watch_hits(%s)",
-        [None if name is None else checked_key(name)],
-    )
-    return [Hit(*row) for row in found]
-
-
-def acknowledge(
-    session: Session, hit: Hit | str, key: str | None = None, image_id: int | None = None
-) -> Operation[bool]:
-    """Stop listing a hit, given as a `Hit` or as a watch's name and a key.
-
-    A `Hit`, or an `image_id`, stands for the image that was looked at. If that has been replaced
-    since, the result is False and the replacement stays listed. An image that is no hit of
-    the watch raises `UnknownKeyError`.
-    """
-    if isinstance(hit, Hit):
-        parameters: list[Any] = [hit.watch, hit.key, hit.image_id]
-    else:
-        parameters = [checked_key(hit), checked_key(key), image_id]
-    return (yield from value("SELECT profidb.acknowledge(%s, %s, %s::bigint)", parameters))
+    return Mark(*row)
 
 
 def unwatch(session: Session, name: str) -> Operation[bool]:
@@ -156,8 +203,7 @@ def unwatch(session: Session, name: str) -> Operation[bool]:
 
 class Methods:
     watch = Method(watch)
+    watch_many = Method(watch_many)
     watches = Method(watches)
     watched = Method(watched)
-    hits = Method(hits)
-    acknowledge = Method(acknowledge)
     unwatch = Method(unwatch)

@@ -10,7 +10,8 @@ from typing import Any
 from profidb.database.steps import Run, value
 from profidb.ingest.extractor import Extractor
 from profidb.loading.pending import Filler, pending_after
-from profidb.loading.writing import finish_load, without_timeout
+from profidb.loading.writing import finish_load
+from profidb.watching.checking import check
 
 IMAGES_PER_PROCESS = 8  # in one round; an image that is enqueued meanwhile waits behind them
 WATCH_SECONDS = 10.0
@@ -84,7 +85,7 @@ class Upkeep:
     def _check_watches(self) -> None:
         self._filler.watches(retry=False)  # first, so that a watch has a channel by the time that it counts
         self._run(value(_SWITCH))
-        self._run(without_timeout("SELECT profidb.check_watches()"))
+        check(self._run)
 
     def _finish_loads(self) -> None:
         """Refresh statistics, and build the indexes that a killed load left deferred."""

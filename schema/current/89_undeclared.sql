@@ -4,11 +4,7 @@ DECLARE
     d record;
 BEGIN
     FOR d IN SELECT * FROM (VALUES
-        ('profidb.vectors', 'SELECT profidb._allow(%L, ''SELECT'')'),
-        ('profidb.watches', 'SELECT profidb._allow(%L, ''SELECT'', ''INSERT, UPDATE, DELETE'')'),
-        ('profidb.watch_descriptions', 'SELECT profidb._allow(%L, ''SELECT'', ''INSERT, UPDATE, DELETE'')'),
-        ('profidb.acknowledgements', 'SELECT profidb._allow(%L, ''SELECT'', ''INSERT, UPDATE, DELETE'')'),
-        ('FUNCTION profidb._unseen_ids', 'SELECT profidb._allow(%L, writers => ''EXECUTE'')')) AS v (object, call)
+        ('profidb.vectors', 'SELECT profidb._allow(%L, ''SELECT'')')) AS v (object, call)
         WHERE object NOT IN (SELECT r.object FROM profidb.rights r)
           AND CASE WHEN object LIKE 'FUNCTION %' THEN to_regproc(substr(object, 10))::oid ELSE to_regclass(object) END IS NOT NULL
     LOOP

@@ -5,7 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, File, Form, Response
 from pydantic import BaseModel, Field
 
-from profidb.client.watch import Hit, Watch, default_minimum
+from profidb.client.hits import Hit
+from profidb.client.watch import Watch, default_minimum
 from profidb.errors import UnknownKeyError
 from profidb.web.forms import Fields, FormRoute, WatchForm
 from profidb.web.routes.searching import explanation_of
