@@ -23,8 +23,8 @@ from profidb.models import Filter, Metadata, Path
 from profidb.watching.portfolio import WATCH_DESCRIPTION, WATCH_KEY, Loader, Portfolio, Settings
 
 _WATCHES = """
-    SELECT name, minimum, filter, key, created_at, created_by, id, words, crop, owners, unclassified, metadata,
-        to_hex(d.digest)
+    SELECT name, minimum, filter, key, created_at, created_by, id, words, crop, owners, unclassified,
+        metadata, to_hex(d.digest)
     FROM profidb.watches JOIN profidb.watch_descriptions d ON d.watch_id = id
 """
 
@@ -78,7 +78,7 @@ def watch(
 ) -> Operation[Watch]:
     """From now on, report new marks that score at least `minimum` against one that is given as for `search`.
 
-    The filings of `owners` are left out. With `unclassified`, a filing that has no classes or codes yet passes
+    The filings of `owners` are left out. With `unclassified`, a filing with no classes or codes yet passes
     a filter on them. `metadata` says whose watch it is, as an image's does; a stored mark's is the default.
     With `replace`, a watch of that name gets the new mark and settings, and keeps its start.
     """
@@ -136,7 +136,7 @@ def watch_many(
 ) -> Operation[Portfolio]:
     """Watch a portfolio: files, folders, archives and a manifest, or the marks that pass the filter `stored`.
 
-    Each watch is named by its mark's key. It leaves out the filings of the mark's `owner`, unless `own_filings`.
+    A watch is named by its mark's key, and leaves out the filings of its mark's `owner` unless `own_filings`.
     A bad mark is reported and the rest go on. Running it again starts only the watches that are missing.
     """
     paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)

@@ -1,6 +1,6 @@
 """Digests of new hits, sent through Apprise.
 
-A digest is sent first and recorded afterwards, so a process that is killed in between repeats it, and never loses it.
+A digest is sent first and recorded afterwards, so a kill in between repeats it and never loses it.
 """
 
 import hashlib
@@ -94,7 +94,7 @@ def _sender(address: str, place: int) -> apprise.Apprise:
 
 
 def _recipient(address: str) -> bytes:
-    """What the database knows an address by. The hash is slow, since readers could try passwords against it."""
+    """What the database knows an address by. It is slow, since readers could try passwords against it."""
     return hashlib.scrypt(address.encode(), salt=b"profidb watch notify", n=2**14, r=8, p=1, dklen=16)
 
 

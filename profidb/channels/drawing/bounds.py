@@ -27,7 +27,7 @@ def highest_scores(
 
 
 class _Parts:
-    """The parts of some drawings, a row for each. A bias of minus infinity says that a kind of evidence is lacking."""
+    """The parts of some drawings, a row for each. Evidence that a part lacks has a bias of minus infinity."""
 
     def __init__(self, drawings: list[dict[str, Any]], weights: dict[str, float]) -> None:
         parts = [part for drawing in drawings for part in drawing["parts"]]
