@@ -26,9 +26,9 @@ def current() -> str:
 
 
 def _text(file: Path) -> str:
-    """:'codes/NAME.tsv' stands for the text of that file, which SQL and Python thus share."""
+    """:'PATH.tsv' stands for the text of that file in the package."""
     return re.sub(
-        r":'(codes/\w+\.tsv)'",
+        r":'([\w/]+\.tsv)'",
         lambda found: f"$tsv${(_PACKAGE / found[1]).read_text(encoding='utf-8')}$tsv$",
         file.read_text(encoding="utf-8"),
     )

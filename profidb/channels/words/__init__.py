@@ -12,15 +12,17 @@ if TYPE_CHECKING:
     from profidb.picture import Picture
 
 VERSION = 1
+INDEPENDENT = True
+LONGEST = 1000  # characters that are matched, as in profidb._longest_words
 
 
 def describe(picture: Picture, drawing: Description | None, words: str | None) -> dict[str, Any]:
     """`text` is what is matched. `read` is what OCR read, and is absent if stated words made that needless."""
     if words and words.strip():
-        return from_text(words)
+        return from_text(words.strip()[:LONGEST])
     from profidb.channels.words.ocr import read
 
-    text = read(picture)
+    text = read(picture)[:LONGEST]
     return {"text": text, "read": text}
 
 
