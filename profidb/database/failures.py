@@ -13,6 +13,7 @@ _KINDS: dict[str, type[errors.ProfidbError]] = {
     "PD001": errors.UnknownKeyError,
     "PD002": errors.VersionMismatchError,
     "PD004": errors.ImageError,
+    "PD005": errors.DuplicateKeyError,
     "22": errors.InvalidArgumentError,
     "42501": errors.PermissionDeniedError,
     "25006": errors.PermissionDeniedError,  # a read-only transaction, as on a replica
