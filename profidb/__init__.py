@@ -22,6 +22,7 @@ from profidb.errors import (
 if TYPE_CHECKING:
     from profidb.client.clients import AsyncClient, Client
     from profidb.client.hits import Hit
+    from profidb.client.matter_records import LoggedSearch, Matter, Shortlisted
     from profidb.client.opening import connect, connect_async, embedded
     from profidb.client.verdicts import Verdict
     from profidb.client.watch import Watch
@@ -45,7 +46,9 @@ __all__ = [
     "Image",
     "ImageError",
     "InvalidArgumentError",
+    "LoggedSearch",
     "Match",
+    "Matter",
     "NoShapesError",
     "NotMigratedError",
     "NotificationError",
@@ -53,6 +56,7 @@ __all__ = [
     "PermissionDeniedError",
     "ProfidbError",
     "ReindexReport",
+    "Shortlisted",
     "Status",
     "SuppliedObject",
     "UnknownKeyError",
@@ -72,6 +76,7 @@ _HOMES = (
     "client.opening",
     "client.watch",
     "client.verdicts",
+    "client.matter_records",
     "explain.explanation",
 )
 

@@ -13,7 +13,8 @@ RISKS: tuple[Risk, ...] = get_args(Risk)
 
 def _json(record: Any) -> dict[str, Any]:
     return {
-        name: item.isoformat() if isinstance(item, datetime) else item for name, item in asdict(record).items()
+        name: item.isoformat() if isinstance(item, datetime) else item
+        for name, item in asdict(record).items()
     }
 
 

@@ -23,7 +23,8 @@ from profidb.models import Filter, Match, Mode
 
 _QUERIES = ("key", "description", "objects", "words", "subject")
 _SEARCHES = """
-    SELECT s.id, label, query, settings, coverage, notices, found, content IS NOT NULL, searched_at, searched_by
+    SELECT s.id, label, query, settings, coverage, notices, found, content IS NOT NULL,
+        searched_at, searched_by
     FROM profidb._matter_id(%(matter)s) chosen JOIN profidb.matter_searches s ON s.matter_id = chosen
 """
 _CHOSEN = "(SELECT profidb._search_id(profidb._matter_id(%(matter)s), %(search)s::bigint))"
@@ -112,7 +113,14 @@ def search_and_log(
     matches = yield from search(session, content, **query, **settings)
     return (
         yield from log_search(
-            session, matter, matches, label=label, query=logged, settings=settings, content=content, coverage=covered
+            session,
+            matter,
+            matches,
+            label=label,
+            query=logged,
+            settings=settings,
+            content=content,
+            coverage=covered,
         )
     )
 

@@ -91,7 +91,8 @@ def create_matter(
     created = yield from value(
         f"""SELECT profidb.create_matter({_FIELDS}, key => %(key)s,
             description => %(description)s::jsonb, content => %(content)b, crop => %(crop)s::real[])""",
-        given | {"description": json_text(description), "content": content, "crop": crop and [*map(float, crop)]},
+        given
+        | {"description": json_text(description), "content": content, "crop": crop and [*map(float, crop)]},
     )
     return (yield from matter(session, created))
 

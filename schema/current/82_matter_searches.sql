@@ -15,7 +15,7 @@ BEGIN
     query := coalesce(query, '{"mark": true}');
     settings := coalesce(settings, '{}');
     IF (jsonb_typeof(matches), jsonb_typeof(query), jsonb_typeof(settings)) IS DISTINCT FROM ('array', 'object', 'object')
-        OR matches @? 'strict $[*] ? (!exists(@.key ? (@.type() == "string")) || !exists(@.score ? (@ >= 0 && @ <= 1)))'
+        OR matches @? 'lax $[*] ? (!exists(@.key ? (@.type() == "string")) || !exists(@.score ? (@ >= 0 && @ <= 1)))'
     THEN
         PERFORM profidb._refuse('a search is logged as a list of {key, score, evidence}, with objects for query and settings');
     END IF;

@@ -45,6 +45,7 @@ BEGIN ATOMIC
     (SELECT * FROM profidb.parts WHERE is_layout AND layout_print = fingerprint ORDER BY layout_bias DESC, key);
 END;
 
+SELECT profidb._allow('profidb.vectors', readers => 'SELECT');
 ALTER TABLE profidb.vectors ENABLE ROW LEVEL SECURITY;
 CREATE POLICY follow_parts ON profidb.vectors FOR SELECT USING (
     (SELECT NOT row_security_active('profidb.images'::regclass))

@@ -1,0 +1,77 @@
+"""The searches that a clearance of a new mark begins with."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from profidb.client.describing import selected
+from profidb.client.matter_records import UsualSearches
+from profidb.client.matter_searches import mark_query, search_and_log
+from profidb.client.matters import Named
+from profidb.client.methods import Method
+from profidb.client.session import Session
+from profidb.database.steps import Operation
+from profidb.description import Description
+from profidb.models import Filter
+
+USUAL_K = 50
+
+
+def start_matter(
+    session: Session, matter: Named, *, k: int = USUAL_K, filter: Filter | None = None
+) -> Operation[UsualSearches]:
+    """Make and log the usual searches: the whole mark, its device alone, its words, and its subject.
+
+    The subject is searched twice: among all marks, and among those filed under the Vienna codes that it
+    suggests. The matter's classes narrow nothing, since a conflict may lie in a related class.
+    """
+    done = UsualSearches()
+    enabled = (yield from session.refresh()).channels
+    mark, logged = yield from mark_query(session, matter)
+    channels = mark.get("channels", {})
+
+    def run(label: str, query: Description, named: dict[str, Any], **changes: Any) -> Operation[None]:
+        settings = {"k": k, "mode": "overall", "threshold": None, "filter": filter, "exact": False} | changes
+        done.append(
+            (yield from search_and_log(session, matter, {"description": query}, named, settings, label))
+        )
+
+    def lacks(label: str, channel: str, field: str) -> bool:
+        if channel not in enabled:
+            done.notices.append(f"{label} was not searched: the {channel} channel is off.")
+        elif not channels.get(channel, {}).get(field):
+            done.notices.append(f"{label} was not searched: the mark shows none.")
+        else:
+            return False
+        return True
+
+    if "width" not in mark:  # a word mark
+        yield from run("Words", mark, logged, mode="words")
+        done.notices.append("A device and a subject were not searched: the mark has no picture.")
+        return done
+
+    yield from run("Whole mark", mark, logged)
+    if device := _device(mark):
+        alone: Any = yield from selected(mark, device)
+        left_out = {name: given for name, given in mark.items() if name == "except"}
+        yield from run("Device alone", alone | left_out, {"mark": True, "select": device})
+    else:
+        done.notices.append("The device alone was not searched: none stands apart from lettering or a frame.")
+    if not lacks("Wording", "words", "text"):
+        yield from run("Words", mark, logged | {"words": channels["words"]["text"]}, mode="words")
+    if not lacks("The subject", "subject", "version"):
+        yield from run("Subject", mark, {"mark": True}, mode="subject")
+    return done
+
+
+def _device(mark: Description) -> list[int] | None:
+    """The objects of the picture without its lettering, or else without its frame."""
+    for kind in ("device", "inside"):
+        for part in mark.get("parts", []):  # the most trusted come first
+            if part["kind"] == kind and 0 < len(part["objects"]) < len(mark["objects"]):
+                return part["objects"]
+    return None
+
+
+class Methods:
+    start_matter = Method(start_matter)

@@ -1,0 +1,4 @@
+from tests.cli.conftest import run, stocked
+from tests.operations.conftest import login, new_role
+
+__all__ = ["login", "new_role", "run", "stocked"]
