@@ -22,8 +22,9 @@ from profidb.cli.common import (
     workers_option,
 )
 from profidb.cli.hints import shortfall, unknown_classes
-from profidb.cli.options import crop_option, filter_option, mode_option, objects_option, output_option
+from profidb.cli.options import crop_option, filter_option, mode_option, objects_option
 from profidb.cli.queries import Query, described, in_order
+from profidb.cli.reporting import report_option
 from profidb.client.searching import channels_for
 from profidb.description import Box, SuppliedObject
 from profidb.errors import ImageError
@@ -61,7 +62,7 @@ KEY_WIDTH = 60  # a longer key does not widen the column for the others
 @click.option("--exact", is_flag=True, help="Scan everything, with no approximate index.")
 @crop_option
 @json_option
-@output_option("--report", "Also write a report with pictures: .html, or .csv for a table.")
+@report_option("Also write a report: .pdf, .html, .xlsx or .csv.")
 @workers_option
 @db_option
 def command(
@@ -173,8 +174,17 @@ def _brief(metadata: Metadata) -> str:
 
 def _save_report(path: Path, db: "Client", queries: list[Query], settings: dict[str, Any]) -> None:
     from profidb.report.results import Results
-    from profidb.report.save import save_report
 
-    results = [Results(query.name, query.source, query.matches, query.error) for query in queries]
-    save_report(path, results, db.source, settings)
+    results = [
+        Results(
+            query.name,
+            query.source,
+            query.matches,
+            query.error,
+            words=query.arguments.get("words"),
+            subject=query.arguments.get("subject"),
+        )
+        for query in queries
+    ]
+    db.save_report(path, results, settings)
     say(f"Wrote {path}")

@@ -129,7 +129,7 @@ class AsyncClient(_Methods, Asynchronous):
 
 def _draw(connections: Connections | AsyncConnections, matches: Sequence[Match]) -> str | None:
     """Matches as HTML. A notebook asks after the fact and cannot await, so a URL is connected to afresh."""
-    from profidb.report.html import notebook_html
+    from profidb.report.pages import notebook_html
 
     if isinstance(connections, FromUrl | AsyncFromUrl):
         connections = FromUrl(connections.url, connections.name)

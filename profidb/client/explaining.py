@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from profidb.client.describing import labelled, read_and_describe
+from profidb.client.describing import extracted, labelled, selected, typed
 from profidb.client.images import checked_key
 from profidb.client.methods import Method
+from profidb.client.searching import channels_for
 from profidb.client.session import Session
 from profidb.database.steps import Operation, compute, json_text, rows
 from profidb.decoding.sources import Source
@@ -31,20 +33,34 @@ def explain(
     key: str | None = None,
     other_key: str | None = None,
     crop: Box | None = None,
+    select: Sequence[int] | None = None,
+    words: str | None = None,
+    subject: str | None = None,
     mode: Mode = "overall",
 ) -> Operation[Explanation]:
     """Why the query `a` matches `b`. Each is an image, a description, a search's match or a stored key.
 
     A string that names both a file and a key means the file as `a` and the key as `b`. `key` and
-    `other_key` stand in for them and are never taken for files. `crop` applies to the query.
+    `other_key` stand in for them and are never taken for files. `crop`, `select`, `words` and `subject`
+    apply to the query, as in `search`. With only one mark, the typed words or subject are the query.
     """
     sides = (a, False), (key, True), (b, False), (other_key, True)
     given = [(side, is_key) for side, is_key in sides if side is not None]
-    if len(given) != 2:
-        raise InvalidArgumentError("explain takes two marks")
-    yield from session.refresh()
-    query = yield from _mark(session, *given[0], role="query", crop=crop)
-    match = yield from _mark(session, *given[1], role="match", crop=None)
+    texts = {name: text for name, text in (("words", words), ("subject", subject)) if text is not None}
+    if len(given) != 2 and not (len(given) == 1 and texts and crop is select is None):
+        raise InvalidArgumentError("explain takes two marks, or one mark and typed words or a subject")
+    if len(given) == len(texts) == 1 and mode == "overall":
+        [mode] = texts  # as a search by that text alone does
+    wanted = channels_for(mode, (yield from session.refresh()).channels)
+
+    if len(given) == 2:
+        query = yield from _mark(session, *given[0], "query", wanted, crop, words)
+        chosen = yield from selected(query.description, select)
+        query = Mark(query.name, (yield from typed(session, chosen, words, subject)), query.content)
+    else:
+        description = yield from typed(session, None, words, subject)
+        query = Mark(", ".join(texts.values()), description)
+    match = yield from _mark(session, *given[-1], "match", wanted)
     [(score, evidence)] = yield from rows(
         "SELECT score, evidence FROM profidb.compare(%s::jsonb, %s::jsonb, %s)",
         [json_text(query.description), json_text(match.description), mode],
@@ -58,7 +74,15 @@ def _explain(query: Mark, match: Mark, score: float, evidence: dict[str, Any]) -
     return explain(query, match, score, evidence)
 
 
-def _mark(session: Session, side: Any, is_key: bool, role: str, crop: Box | None) -> Operation[Mark]:
+def _mark(
+    session: Session,
+    side: Any,
+    is_key: bool,
+    role: str,
+    wanted: tuple[str, ...],
+    crop: Box | None = None,
+    words: str | None = None,
+) -> Operation[Mark]:
     lessons = session.lessons.examples
     if is_key or isinstance(side, Match):
         side = yield from _stored(side if is_key else side.key)
@@ -75,7 +99,7 @@ def _mark(session: Session, side: Any, is_key: bool, role: str, crop: Box | None
         name, source = side.name, side.content
     else:
         raise InvalidArgumentError("the query has no pixels, so it cannot be cropped")
-    content, description = yield from compute(read_and_describe, source, None, crop, lessons)
+    content, description = yield from extracted(session, source, None, crop, words, wanted)
     return Mark(name, description, content)
 
 
@@ -93,7 +117,6 @@ def _stored(key: str) -> Operation[Mark]:
 
 def _named(name: str, prefer_file: bool) -> Operation[Mark | Path]:
     path, is_file = Path(name), (yield from compute(os.path.isfile, name))
-    # Asked first, since an error would abort a caller's transaction.
     if not (
         yield from rows("SELECT FROM profidb.images WHERE key = %s", [name.encode(errors="replace").decode()])
     ):

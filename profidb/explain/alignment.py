@@ -85,6 +85,11 @@ def align(query: Regions, match: Regions) -> Transform:
     return Transform(np.linalg.inv(b.frame) @ found.matrix @ a.frame, found.basis)
 
 
+def centred(query: Regions, match: Regions) -> Transform:
+    """Centre on centre and at the same size, with no claim that they fit."""
+    return Transform(np.linalg.inv(_Group(match).frame) @ _Group(query).frame, "position")
+
+
 def _outline_fits(a: _Group, b: _Group) -> Iterator[_Fit]:
     """Try every turn, with and without mirroring and stretch, and refine those that promise most."""
     frames = {False: (np.eye(3), np.eye(3)), True: (a.rounding(), np.linalg.inv(b.rounding()))}

@@ -11,7 +11,8 @@ from profidb.channels.drawing.vectors.layout import soft_graph
 from profidb.description import Description, Part
 from profidb.explain import outlines
 from profidb.explain.correspondence import COLOURS, colour
-from profidb.explain.drawing import ACCENT, GREY, INK, PAPER
+from profidb.explain.drawing import ACCENT, GREY, INK, PAPER, thumbnail
+from profidb.explain.labels import place_labels
 from profidb.explain.outlines import Regions
 from profidb.explain.panel import Panel, Sheet
 
@@ -23,6 +24,8 @@ MOST_NUMBERED = 64  # all that an image has, but users may supply thousands
 
 
 def draw_analysis(description: Description, content: bytes | None = None) -> Image.Image:
+    if not description.get("objects"):
+        return thumbnail(content or description, SIDE)
     regions, parts = outlines.regions_of(description), description["parts"]
     classes = sorted(description["signature"].items(), key=lambda item: (-item[1], item[0]))
     colours = {name: colour(number) for number, (name, _) in enumerate(classes)}
@@ -68,9 +71,10 @@ def _objects(description: Description, regions: Regions, colours: dict[str, str]
         )
     for number in order:
         panel.region(regions[number], colours[description["objects"][number]["class"]])
-    for number in _numbered(regions):
+    numbered = _numbered(regions)
+    for number, places in zip(numbered, place_labels(regions, numbered), strict=True):
         tint = colours[description["objects"][number]["class"]]
-        panel.badge(regions[number].point_on_surface().coords[0], str(number), tint, radius=8)
+        panel.badge(*places, str(number), tint)
     return panel.finished()
 
 
@@ -85,8 +89,12 @@ def _graph(description: Description, regions: Regions) -> Image.Image:
         if weights[i, j] > FAINTEST_EDGE * weights.max():
             share = weights[i, j] / weights.max()
             panel.line([centres[i], centres[j]], COLOURS[0], 0.75 + 3 * share, 0.2 + 0.6 * share)
-    for number, item in nodes:
-        panel.badge(item["centroid"], str(number), INK, radius=8)
+    dots = shapely.buffer(shapely.points(centres), 1e-3)  # concentric objects share their centre
+    corners = shapely.buffer(shapely.points(shapely.total_bounds(regions).reshape(2, 2)), 1e-3)
+    for (number, _), places in zip(
+        nodes, place_labels(np.concatenate([dots, corners]), range(len(dots))), strict=True
+    ):
+        panel.badge(*places, str(number), INK)
     return panel.finished()
 
 

@@ -2,7 +2,6 @@
 
 import colorsys
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import shapely
@@ -21,17 +20,6 @@ CANDIDATES = 8  # objects whose overlap with each one is measured; users may sup
 # Dark enough for white numbers, and unlike their neighbours in the list.
 COLOURS = ("#1f6fd6", "#e8590c", "#12925a", "#c2298a", "#7048c8", "#b58500", "#0b93a8", "#d12f2f", "#66850f")
 GOLDEN_TURN = 0.381966
-
-
-@dataclass(frozen=True)
-class Pair:
-    query: int  # positions in the descriptions' objects
-    match: int
-    query_class: str
-    match_class: str
-    overlap: float  # intersection over union, once aligned
-    colour: str
-    in_part: bool  # whether the query's object is in the part that matched
 
 
 def colour(number: int) -> str:

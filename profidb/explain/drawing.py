@@ -3,6 +3,7 @@
 import base64
 import io
 from pathlib import Path
+from typing import Any
 
 from PIL import Image, ImageDraw
 
@@ -15,11 +16,24 @@ Drawable = bytes | Description  # an original, or the description of an image th
 OVERSAMPLING = 2  # Pillow does not smooth the edges of what it draws
 PAPER, INK, GREY, RULE, ACCENT = "#ffffff", "#1c2230", "#667085", "#d9dde5", "#d6293e"
 JPEG_QUALITY = 88
+MOST_LETTERS = 300  # more do not fit a thumbnail
 
 
 def thumbnail(source: Drawable, side: int) -> Image.Image:
     """The whole picture, at most `side` pixels wide and high."""
-    return preview(source, side) if isinstance(source, bytes) else draw_description(source, side)
+    if isinstance(source, bytes):
+        return preview(source, side)
+    if source.get("objects"):
+        return draw_description(source, side)
+    from profidb.explain.typesetting import typeset_picture
+
+    return typeset_picture("words.typ", {"words": text_of(source) or "No picture", "side": side}, {})
+
+
+def text_of(description: Description) -> str:
+    """What stands for a mark that has no picture: its words, or the subject that was typed."""
+    given: Any = description.get("channels", {})
+    return " · ".join(fields["text"] for fields in given.values() if fields.get("text"))[:MOST_LETTERS]
 
 
 def draw_description(description: Description, side: int) -> Image.Image:
@@ -43,8 +57,12 @@ def save_picture(image: Image.Image, path: Path) -> None:
     image.save(path)
 
 
-def data_uri(image: Image.Image) -> str:
+def jpeg(image: Image.Image) -> bytes:
     """A picture for a page, encoded afresh so that nothing of the user's file but pixels gets in."""
     buffer = io.BytesIO()
     image.save(buffer, "JPEG", quality=JPEG_QUALITY, subsampling=0, comment=b"")
-    return "data:image/jpeg;base64," + base64.b64encode(buffer.getvalue()).decode()
+    return buffer.getvalue()
+
+
+def data_uri(picture: bytes) -> str:
+    return "data:image/jpeg;base64," + base64.b64encode(picture).decode()

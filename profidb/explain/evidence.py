@@ -6,9 +6,15 @@ from typing import Any
 Evidence = Mapping[str, Any]
 
 # The bands of the score table in docs/method.md.
-NEAR_COPY, ALIKE, WORTH_A_LOOK = 0.95, 0.5, 0.2
+VERY_ALIKE, ALIKE, WORTH_A_LOOK = 0.95, 0.5, 0.2
+BANDS = (
+    (VERY_ALIKE, "Very alike"),
+    (ALIKE, "Alike"),
+    (WORTH_A_LOOK, "Some likeness"),
+    (0, "Little likeness"),
+)
 
-# kind: (label, what it compares)
+# The drawing's measures. kind: (label, what it compares)
 KINDS = {
     "shape": ("Shape", "the edges of the parts, whatever their colour"),
     "layout": ("Layout", "how the objects are arranged, whatever their shapes"),
@@ -16,7 +22,7 @@ KINDS = {
     "signature": ("Object types", "how many circles, bars, stars and so on each mark has"),
 }
 
-# The kinds that the score rests on, for each of the evidence's `by`.
+# The measures that the drawing's score rests on, for each of the evidence's `by`.
 CARRIERS = {
     "upright": ("shape",),
     "turned": ("shape",),
@@ -24,50 +30,37 @@ CARRIERS = {
     "objects": ("layout", "pcv", "signature"),
 }
 
-PARTS = {
-    "whole": "the whole mark",
-    "cluster": "a group of objects",
-    "device": "the device",
-    "inside": "the inside of the frame",
-    "layer": "a colour layer",
-    "cut": "a section",
-    "word": "the lettering",
-    "subgraph": "an arrangement less one object",
-}
 
-GROUNDS = {
-    "upright": "shape",
-    "turned": "shape, in any orientation",
-    "layout": "layout",
-    "objects": "objects",
-}
-
-
-def part_name(side: Evidence) -> str:
-    return PARTS.get(side["kind"], "a part")
+def band(score: float) -> str:
+    return next(name for least, name in BANDS if score >= least)
 
 
 def grounds(evidence: Evidence, score: float) -> str:
-    """What resembles what, how much, and by which kind of evidence."""
-    query, match, by = evidence["query"], evidence["match"], GROUNDS[evidence["by"]]
-    wholes = query["kind"] == match["kind"] == "whole"
-    subject = "the whole query" if query["kind"] == "whole" else f"{part_name(query)} in the query"
-    both = f"{subject} and {part_name(match)}"
-    if score < WORTH_A_LOOK:
-        closest = "the marks come closest as wholes" if wholes else f"the closest parts are {both}"
-        return f"Little likeness; {closest}, by {by}."
-    if score < ALIKE:
-        return f"Some likeness between {'the whole marks' if wholes else both}, by {by}."
-    if not wholes:
-        return f"{subject.capitalize()} matches {part_name(match)}, by {by}."
-    # Other shapes in the same arrangement can score as high, and are no copy.
-    if min(score, evidence.get("shape") or 0) > NEAR_COPY:
-        return f"A near copy: the whole marks match by {by}."
-    return f"The whole marks match by {by}."
+    """How alike two marks are and why, in a sentence."""
+    return f"{band(score)}: {evidence['reason']}."
+
+
+def has_drawings(evidence: Evidence) -> bool:
+    """Whether two drawings were compared, so that the evidence has their regions and measures."""
+    return "by" in evidence
+
+
+def drawing_score(evidence: Evidence) -> float:
+    return evidence["channels"]["drawing"]["score"] if has_drawings(evidence) else 0
+
+
+def channels(evidence: Evidence) -> list[dict[str, Any]]:
+    """What each channel gave, strongest first."""
+    found = [
+        {"channel": name, "label": name.capitalize(), "carried": name == evidence["channel"]}
+        | {field: given.get(field) for field in ("score", "weight", "reason")}
+        for name, given in evidence["channels"].items()
+    ]
+    return sorted(found, key=lambda item: (not item["carried"], -item["weight"], item["channel"]))
 
 
 def gave(evidence: Evidence) -> list[dict[str, Any]]:
-    """Each kind of evidence with its value, None where it abstained, and whether it carried the score."""
+    """Each of the drawing's measures, None where it abstained, and whether it carried the drawing's score."""
     return [
         {
             "kind": kind,
@@ -77,4 +70,10 @@ def gave(evidence: Evidence) -> list[dict[str, Any]]:
             "carried": kind in CARRIERS[evidence["by"]] and evidence.get(kind) is not None,
         }
         for kind, (label, meaning) in KINDS.items()
+        if has_drawings(evidence)
     ]
+
+
+def matched_part(evidence: Evidence, side: str) -> Evidence | None:
+    """The region of the "query" or the "match" that is worth framing: a part in which the drawings agree."""
+    return evidence[side] if drawing_score(evidence) >= WORTH_A_LOOK and evidence[side]["part"] else None

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import shapely
 from PIL import Image, ImageColor, ImageDraw
 
+from profidb.explain import labels
 from profidb.explain.drawing import GREY, INK, OVERSAMPLING, PAPER, RULE, Drawable, thumbnail
 from profidb.explain.fonts import font
 
@@ -24,7 +25,6 @@ class Panel:
         self._image = Image.new("RGB", (side * OVERSAMPLING,) * 2, PAPER)
         self._scale = self._image.width / self._span
         self._pen = ImageDraw.Draw(self._image, "RGBA")
-        self._badges: list[tuple[float, float]] = []
 
     def backdrop(self, source: Drawable, width: int, height: int, strength: float = 1) -> None:
         """Show the picture, which has this size, behind what is drawn afterwards."""
@@ -62,14 +62,15 @@ class Panel:
         )  # shows on any ground
         self._pen.rounded_rectangle(corners, gap, outline=colour, width=2 * OVERSAMPLING)
 
-    def badge(self, point: Point, text: str, colour: str, radius: int = 10) -> None:
-        """A numbered dot, moved aside if need be: concentric objects share their centre."""
-        (x, y), reach = self._at(point), radius * OVERSAMPLING
-        while any(abs(x - u) < reach and abs(y - v) < reach for u, v in self._badges):
-            x += 1.8 * reach
-        self._badges.append((x, y))
-        self._pen.circle((x, y), reach, fill=colour, outline=PAPER, width=OVERSAMPLING)
-        self._pen.text((x, y), text, fill=PAPER, font=font(round(1.05 * reach), bold=True), anchor="mm")
+    def badge(self, label: Point, anchor: Point, text: str, colour: str) -> None:
+        """A numbered dot at a place from `place_labels`, with a line to its object if it had to leave it."""
+        reach = labels.RADIUS * (1 - 2 * MARGIN) * self._image.width
+        if label != anchor:
+            self.line([label, anchor], colour, 1.5)
+        self._pen.circle(self._at(label), reach, fill=colour, outline=PAPER, width=OVERSAMPLING)
+        self._pen.text(
+            self._at(label), text, fill=PAPER, font=font(round(1.05 * reach), bold=True), anchor="mm"
+        )
 
     def finished(self) -> Image.Image:
         return self._image.reduce(OVERSAMPLING)

@@ -1,101 +1,95 @@
 """The picture of an explanation."""
 
-from __future__ import annotations
-
-from textwrap import wrap
-from typing import TYPE_CHECKING
+from textwrap import shorten
 
 import numpy as np
 import shapely
-from PIL import Image
+from PIL import Image, ImageOps
 
 from profidb.explain import outlines
-from profidb.explain.correspondence import COLOURS
-from profidb.explain.drawing import GREY, INK, PAPER
-from profidb.explain.evidence import Evidence, gave, part_name
+from profidb.explain.comparison import Comparison
+from profidb.explain.drawing import INK, PAPER, jpeg, thumbnail
+from profidb.explain.evidence import Evidence, channels, matched_part
+from profidb.explain.labels import Point
 from profidb.explain.mark import Mark
-from profidb.explain.panel import Panel, Sheet
+from profidb.explain.panel import Panel
+from profidb.explain.typesetting import typeset_picture
 
-if TYPE_CHECKING:
-    from profidb.explain.explanation import Explanation
-
-SIDE, GAP, LINE = 360, 28, 24
-MOST_BADGES, MOST_RELATIONS = 16, 4
-WRAP = 92  # letters
+SIDE = 360
+MOST_NUMBERED = 16  # more would hide the drawing
+LONGEST_NAME, LONGEST_SENTENCE = 120, 600  # letters
 UNPAIRED = "#aab2c0"
 
-
-def panels(explanation: Explanation, side: int) -> tuple[Image.Image, Image.Image, Image.Image]:
-    """The query, the match, and the query laid over the match."""
-    evidence, pairs = explanation.evidence, explanation.pairs
-    query = {pair.query: pair.colour for pair in pairs}
-    match = {pair.match: pair.colour for pair in pairs}
-    return (
-        _coloured(explanation.query, evidence["query"], query, side),
-        _coloured(explanation.match, evidence["match"], match, side),
-        _overlaid(explanation, query, match, side),
-    )
+_Paired = dict[int, tuple[str, Point, Point]]  # an object's position to its colour, label and anchor
 
 
-def draw_explanation(explanation: Explanation) -> Image.Image:
-    relations = [str(relation) for relation in explanation.notable_relations()[:MOST_RELATIONS]]
-    lines = [line for sentence in explanation.summary() for line in wrap(sentence, WRAP)] + relations
-    evidence = explanation.evidence
-    values = gave(evidence)
-    top = GAP + 46
-    below = top + SIDE + 72
-    sheet = Sheet(3 * SIDE + 4 * GAP, below + LINE * max(len(lines), len(values) + 1) + GAP)
-    sheet.text(GAP, GAP - 4, f"Score {explanation.score:.2f}", SIDE, 26, bold=True)
+def panels(
+    query: Mark, match: Mark, evidence: Evidence, comparison: Comparison, side: int
+) -> list[Image.Image]:
+    """The query, the match and, if their drawings fit, the query laid over the match."""
+    if not (comparison.pairs and comparison.transform):
+        return [_plain(query, side), _plain(match, side)]
+    ours = {pair.query: (pair.colour, pair.query_label, pair.query_anchor) for pair in comparison.pairs}
+    theirs = {pair.match: (pair.colour, pair.match_label, pair.match_anchor) for pair in comparison.pairs}
+    a, b = outlines.regions_of(query.description), outlines.regions_of(match.description)
+    aligned = outlines.moved_regions(a, comparison.transform.matrix)
+    a_shown = _largest_first(aligned, [*ours, *query.part(evidence["query"])])
+    b_shown = _largest_first(b, [*theirs, *match.part(evidence["match"])])
+    overlaid = Panel(shapely.total_bounds(np.concatenate([aligned[a_shown], b[b_shown]])), side)
+    for number in b_shown:
+        overlaid.region(b[number], theirs[number][0] if number in theirs else UNPAIRED, fill=0.28, width=0)
+    for number in a_shown:
+        overlaid.region(aligned[number], ours[number][0] if number in ours else UNPAIRED, width=2.5)
+    return [
+        _numbered(query, a, matched_part(evidence, "query"), ours, side),
+        _numbered(match, b, matched_part(evidence, "match"), theirs, side),
+        overlaid.finished(),
+    ]
 
-    captions = (
-        (f"Query: {explanation.query.name}", part_name(evidence["query"])),
-        (f"Match: {explanation.match.name}", part_name(evidence["match"])),
+
+def draw_explanation(
+    query: Mark, match: Mark, score: float, evidence: Evidence, comparison: Comparison, summary: list[str]
+) -> Image.Image:
+    pictures = panels(query, match, evidence, comparison, SIDE)
+    framed = [bool(comparison.pairs and matched_part(evidence, side)) for side in ("query", "match")]
+    captions = [
+        (f"Query: {query.name[-LONGEST_NAME:]}", "the framed part was compared" if framed[0] else ""),
+        (f"Match: {match.name[-LONGEST_NAME:]}", "the framed part was compared" if framed[1] else ""),
         ("Overlaid", "the query's outlines on the match's shapes"),
-    )
-    for column, (picture, caption) in enumerate(zip(panels(explanation, SIDE), captions, strict=True)):
-        sheet.panel(GAP + column * (SIDE + GAP), top, picture, *caption)
+    ]
+    files = {f"{number}.jpg": jpeg(picture) for number, picture in enumerate(pictures)}
+    data = {
+        "side": SIDE,
+        "score": f"{score:.2f}",
+        "panels": [
+            {"picture": name, "title": title, "note": note}
+            for name, (title, note) in zip(files, captions, strict=False)
+        ],
+        "summary": [shorten(sentence, LONGEST_SENTENCE, placeholder="…") for sentence in summary],
+        "channels": [item | {"shown": f"{item['weight']:.2f}"} for item in channels(evidence)],
+    }
+    return typeset_picture("explanation.typ", data, files)
 
-    for row, line in enumerate(lines):
-        sheet.text(GAP + 20 * (line in relations), below + row * LINE, line, 2 * SIDE, 14)
-    x = 3 * GAP + 2 * SIDE
-    for row, item in enumerate(values):
-        y, value = below + row * LINE, item["value"]
-        sheet.text(x, y, item["label"], 110, 14, INK if item["carried"] else GREY)
-        sheet.meter(x + 110, y + 5, SIDE - 160, value or 0, COLOURS[0] if item["carried"] else UNPAIRED)
-        sheet.text(x + SIDE - 36, y, "none" if value is None else f"{value:.2f}", 50, 14, GREY)
-    sheet.text(x, below + len(values) * LINE, "Blue carried the score; grey is secondary.", SIDE, 13, GREY)
-    return sheet.image
+
+def _plain(mark: Mark, side: int) -> Image.Image:
+    inner = round(0.9 * side)
+    picture = ImageOps.pad(thumbnail(mark.source, inner), (inner, inner), color=PAPER)
+    return ImageOps.expand(picture, (side - inner) // 2, PAPER)
 
 
-def _coloured(mark: Mark, matched: Evidence, colours: dict[int, str], side: int) -> Image.Image:
-    regions = outlines.regions_of(mark.description)
+def _numbered(
+    mark: Mark, regions: outlines.Regions, part: Evidence | None, paired: _Paired, side: int
+) -> Image.Image:
     panel = Panel(shapely.total_bounds(regions), side)
-    panel.backdrop(mark.source, mark.description["width"], mark.description["height"], strength=0.3)
-    for number in _largest_first(regions, list(colours)):
+    panel.backdrop(mark.source, mark.description["width"], mark.description["height"], strength=0.45)
+    for number in _largest_first(regions, list(paired)):
         hole = mark.description["objects"][number]["hole"]
         panel.region(regions[number], PAPER, fill=0.5, width=0)
-        panel.region(regions[number], colours[number], fill=0.08 if hole else 0.35, width=2.5)
-    if matched["part"]:
-        panel.frame(matched["box"], INK)
-    for label, (number, colour) in enumerate(list(colours.items())[:MOST_BADGES], 1):
-        panel.badge(regions[number].point_on_surface().coords[0], str(label), colour)
-    return panel.finished()
-
-
-def _overlaid(
-    explanation: Explanation, query: dict[int, str], match: dict[int, str], side: int
-) -> Image.Image:
-    a = outlines.moved_regions(
-        outlines.regions_of(explanation.query.description), explanation.transform.matrix
-    )
-    b = outlines.regions_of(explanation.match.description)
-    a_shown = _largest_first(a, [*query, *explanation.query.part(explanation.evidence["query"])])
-    b_shown = _largest_first(b, [*match, *explanation.match.part(explanation.evidence["match"])])
-    panel = Panel(shapely.total_bounds(np.concatenate([a[a_shown], b[b_shown]])), side)
-    for number in b_shown:
-        panel.region(b[number], match.get(number, UNPAIRED), fill=0.28, width=0)
-    for number in a_shown:
-        panel.region(a[number], query.get(number, UNPAIRED), width=2.5)
+        panel.region(regions[number], paired[number][0], fill=0.08 if hole else 0.35, width=2.5)
+    if part:
+        panel.frame(part["box"], INK)
+    for number, (colour, label, anchor) in enumerate(list(paired.values())[:MOST_NUMBERED], 1):
+        panel.badge(label, anchor, str(number), colour)
     return panel.finished()
 
 

@@ -10,16 +10,16 @@ from profidb.explain.outlines import Regions
 # Outlines traced from pixels never touch exactly: nearer than this share of the group's extent, they meet.
 TOLERANCE = 0.018
 
-# Each relation as it reads in a sentence.
+# Each relation of a first object to a second, in everyday words.
 RELATIONS = {
-    "disjoint": "is apart from",
-    "meet": "meets",
-    "overlap": "overlaps",
-    "equal": "equals",
-    "contains": "contains",
-    "inside": "is inside",
-    "covers": "covers",
-    "covered by": "is covered by",
+    "disjoint": "{0} is apart from {1}",
+    "meet": "{0} touches {1}",
+    "overlap": "{0} overlaps {1}",
+    "equal": "{0} has the outline of {1}",
+    "contains": "{1} is inside {0}",
+    "inside": "{0} is inside {1}",
+    "covers": "{1} is inside {0} at its edge",
+    "covered by": "{0} is inside {1} at its edge",
 }
 
 

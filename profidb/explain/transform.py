@@ -43,9 +43,8 @@ class Transform:
         """How much more one direction is scaled than the one across it; 1 is none."""
         return float(np.linalg.cond(self.matrix[:2, :2]))
 
-    def __str__(self) -> str:
-        if self.basis == "position":
-            return "not aligned: no turn or mirroring makes them fit"
+    def changes(self) -> list[str]:
+        """What a person sees was done to the query, such as "mirrored"."""
         steps = ["mirrored"] if self.mirrored else []
         if abs(self.angle) > 180 - NOTICEABLE_ANGLE:
             steps.append("turned upside down")
@@ -53,10 +52,15 @@ class Transform:
             steps.append(
                 f"turned {abs(self.angle):.0f}° {'clockwise' if self.angle > 0 else 'anticlockwise'}"
             )
-        steps = steps or ["upright"]
         if self.stretch >= NOTICEABLE_STRETCH:
             steps.append(f"stretched by {self.stretch - 1:.0%}")
-        return ", ".join([*steps, f"at {self.scale:.0%} of the size"])
+        return steps
+
+    def __str__(self) -> str:
+        if self.basis == "position":
+            return "not aligned: no turn or mirroring makes them fit"
+        upright = [] if self.mirrored or abs(self.angle) >= NOTICEABLE_ANGLE else ["upright"]
+        return ", ".join([*upright, *self.changes(), f"at {self.scale:.0%} of the size"])
 
     def to_json(self) -> dict[str, Any]:
         return {

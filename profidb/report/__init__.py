@@ -1,1 +1,1 @@
-"""Search results as an HTML report, as CSV and in a notebook."""
+"""Reports of searches and matters: `building` makes a `Report`, and `formats` writes it in each format."""

@@ -1,58 +1,90 @@
 """The pictures of a report."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from operator import call
 
+from profidb.decoding import decode
 from profidb.description import Box
 from profidb.errors import ImageError, UnknownKeyError
-from profidb.explain.drawing import Drawable, data_uri, thumbnail
-from profidb.explain.evidence import Evidence
-from profidb.models import Match
+from profidb.explain.drawing import jpeg, text_of, thumbnail
+from profidb.report.document import Shown
 from profidb.report.results import SourceOf
 
 # A small mark on a big page is shown close up. A part keeps enough around it to show the mark that it is in.
 ROOM_AROUND_WHOLE, ROOM_AROUND_PART = 1.25, 5  # the view's side, in the matched region's
 CLOSE_UP = 0.4  # of the picture's side: any larger view shows the whole picture
 MOST_ENLARGED = 8  # bounds the pixels that are decoded
+MOST_LETTERS = 120
 
 
 @dataclass(frozen=True)
 class Figure:
-    uri: str
-    width: int
-    height: int
-    frame: Box | None  # the matched region, as percentages in from the four edges
+    """A picture, or a word mark's `words`, or with neither a mark that cannot be shown."""
+
+    picture: bytes | None = None  # JPEG
+    width: int = 1
+    height: int = 1
+    frame: Box | None = None  # the part that was compared, as percentages in from the four edges
+    words: str | None = None
 
 
-def figure_of(source: Drawable | None, side: int, matched: Evidence | None = None) -> Figure | None:
-    """None where there is nothing to draw: the page says so, and still reports the match."""
-    if not source:
-        return None
-    left, top, right, bottom = view = _view(matched) if matched else (0, 0, 1, 1)
-    try:
-        image = thumbnail(source, round(side * min(1 / max(right - left, bottom - top), MOST_ENLARGED)))
-    except ImageError:
-        return None
+class Figures:
+    """`compute` runs the decoding, which a server does in another process."""
+
+    def __init__(self, source_of: SourceOf, compute: Callable[[Callable[[], Figure]], Figure] = call) -> None:
+        self._source_of = source_of
+        self._compute = compute
+        self._drawn: dict[tuple[int, Shown, int], Figure] = {}  # a query appears beside each of its matches
+
+    def draw(self, mark: Shown, side: int) -> Figure:
+        """The report keeps each source alive, so its `id` names it."""
+        name = id(mark.source), replace(mark, source=None), side
+        if name not in self._drawn:
+            self._drawn[name] = self._draw(mark, side)
+        return self._drawn[name]
+
+    def _draw(self, mark: Shown, side: int) -> Figure:
+        try:
+            source = mark.source or (self._source_of(mark.key) if mark.key is not None else None)
+            if isinstance(source, bytes) or (source and source.get("objects")):
+                return self._compute(partial(_picture, replace(mark, source=source), side))
+        except (UnknownKeyError, ImageError):  # removed or unreadable, and still to be reported
+            return Figure()
+        words = (mark.words or (text_of(source) if source else "")).strip()
+        return Figure(words=words[:MOST_LETTERS] + "…" * (len(words) > MOST_LETTERS) or None)
+
+
+def _picture(mark: Shown, side: int) -> Figure:
+    assert mark.source
+    region = _region(mark)
+    left, top, right, bottom = view = _view(*region, mark.framed) if region else (0, 0, 1, 1)
+    image = thumbnail(mark.source, round(side * min(1 / max(right - left, bottom - top), MOST_ENLARGED)))
     width, height = image.size
     image = image.crop(
         (int(left * width), int(top * height), math.ceil(right * width), math.ceil(bottom * height))
     )
     image.thumbnail((side, side))
-    return Figure(data_uri(image), *image.size, _frame(matched, view) if matched else None)
+    return Figure(jpeg(image), *image.size, _frame(*region, view) if region and mark.framed else None)
 
 
-def figure_of_match(source_of: SourceOf, match: Match, side: int) -> Figure | None:
-    try:
-        return figure_of(source_of(match.key), side, match.evidence["match"])
-    except UnknownKeyError:
-        return None  # removed since the search
+def _region(mark: Shown) -> tuple[Box, tuple[float, float]] | None:
+    if mark.box is None or mark.source is None:
+        return None
+    if mark.size:
+        return mark.box, mark.size
+    if isinstance(mark.source, bytes):
+        picture = decode(mark.source, mark.box)
+        return mark.box, (picture.width, picture.height)
+    return mark.box, (mark.source["width"], mark.source["height"])
 
 
-def _view(matched: Evidence) -> Box:
+def _view(box: Box, size: tuple[float, float], is_part: bool) -> Box:
     """What to show, in fractions of the picture."""
-    (left, top, right, bottom), (width, height) = matched["box"], matched["size"]
-    room = ROOM_AROUND_WHOLE if matched["kind"] == "whole" else ROOM_AROUND_PART
-    reach = room * max(right - left, bottom - top) / 2
+    (left, top, right, bottom), (width, height) = box, size
+    reach = (ROOM_AROUND_PART if is_part else ROOM_AROUND_WHOLE) * max(right - left, bottom - top) / 2
     x, y = (left + right) / 2, (top + bottom) / 2
     if not (0 < 2 * reach < CLOSE_UP * max(width, height) and 0 < x < width and 0 < y < height):
         return 0, 0, 1, 1
@@ -64,14 +96,12 @@ def _view(matched: Evidence) -> Box:
     )
 
 
-def _frame(matched: Evidence, view: Box) -> Box:
-    left, top, right, bottom = (
-        edge / size for edge, size in zip(matched["box"], 2 * matched["size"], strict=True)
-    )
+def _frame(box: Box, size: tuple[float, float], view: Box) -> Box:
+    left, top, right, bottom = (edge / length for edge, length in zip(box, 2 * size, strict=True))
     across, down = 100 / (view[2] - view[0]), 100 / (view[3] - view[1])
     return (
-        (left - view[0]) * across,
-        (top - view[1]) * down,
-        (view[2] - right) * across,
-        (view[3] - bottom) * down,
+        max(0, left - view[0]) * across,
+        max(0, top - view[1]) * down,
+        max(0, view[2] - right) * across,
+        max(0, view[3] - bottom) * down,
     )

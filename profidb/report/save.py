@@ -1,24 +1,23 @@
-"""Writing a report to a file."""
+"""Writing a report without a client. `db.save_report` also says what the searches covered."""
 
+import pathlib
 from collections.abc import Mapping, Sequence
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
-from profidb.report.html import html_report
+from profidb.models import Path
+from profidb.report.building import report_of_results
+from profidb.report.figures import Figures
+from profidb.report.formats import format_of, render
 from profidb.report.results import Results, SourceOf
-from profidb.report.table import csv_report
 
 
 def save_report(
-    path: str | PathLike[str],
+    path: Path,
     results: Sequence[Results],
     source_of: SourceOf,
     settings: Mapping[str, Any],
-    **options: str,
+    title: str | None = None,
 ) -> None:
-    """CSV if the name ends in .csv, and otherwise HTML, with the `options` of `html_report`."""
-    path = Path(path)
-    is_table = path.suffix.lower() == ".csv"
-    text = csv_report(results) if is_table else html_report(results, source_of, settings, **options)
-    path.write_bytes(text.encode())
+    """In the format that the name's suffix asks for."""
+    written = render(report_of_results(results, settings, title), format_of(path), Figures(source_of))
+    pathlib.Path(path).write_bytes(written)

@@ -22,6 +22,9 @@ EVIDENCE = {
     "layout": 0.9,
     "pcv": None,
     "signature": 1,
+    "channel": "drawing",
+    "reason": "the drawings are arranged alike",
+    "channels": {"drawing": {"score": 0.8, "weight": 0.8, "reason": "the drawings are arranged alike"}},
 }
 
 
@@ -52,8 +55,8 @@ def test_objects_and_their_relations_are_compared():
     }
     text = str(explanation)
     assert "roof -> dome" in text
-    assert "1 covers 3 in the query, but 1 contains 3 in the match" in text
-    assert "agree: 5 of 6" in text
+    assert "3 is inside 1 at its edge in the query, but 3 is inside 1 in the match" in text
+    assert not any(term in text for term in ("topological", "disjoint", "covers"))
     assert [item["value"] for item in document["gave"]] == [0.25, 0.9, None, 1]
     assert pickle.loads(pickle.dumps(explanation)).to_json() == explanation.to_json()
 
@@ -62,7 +65,8 @@ def test_corresponding_objects_have_one_colour_in_every_panel():
     explanation = explain(house("a"), house("b", door_bottom=190), 0.8, EVIDENCE)
     colours = {pair.colour for pair in explanation.pairs}
     assert len(colours) == 4
-    assert all(has_colour(panel, colour) for panel in panels(explanation, 300) for colour in colours)
+    pictures = panels(explanation.query, explanation.match, EVIDENCE, explanation.comparison, 300)
+    assert all(has_colour(panel, colour) for panel in pictures for colour in colours)
 
 
 def test_a_device_is_aligned_without_the_word_that_touches_it():
@@ -89,7 +93,7 @@ def test_hundreds_of_supplied_objects():
     mark = Mark("grid", describe_objects(objects))
     explanation = explain(mark, mark, 1.0, EVIDENCE)
     assert sorted((pair.query, pair.match) for pair in explanation.pairs) == [(n, n) for n in range(500)]
-    assert len(str(explanation).splitlines()) < 40
+    assert len(str(explanation).splitlines()) < 45
 
 
 def test_an_image_without_pixels_is_drawn_from_its_objects():
@@ -119,9 +123,7 @@ def test_pairs_outside_the_matched_part_come_last_and_are_accounted_for():
     mark, part = with_part(house("a"), [2, 3])
     explanation = explain(mark, mark, 0.8, EVIDENCE | {"query": part, "match": part})
     assert [pair.in_part for pair in explanation.pairs] == [True, True, False, False]
-    assert "counterpart: 2 of 2.\nOutside that part, 2 more objects coincide: numbers 3 and 4." in str(
-        explanation
-    )
+    assert "counterpart: 2 of 2.\n  Outside that part, 2 more objects coincide." in str(explanation)
 
 
 def test_a_symmetric_part_is_turned_as_the_rest_of_the_mark_is():
