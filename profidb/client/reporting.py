@@ -98,19 +98,24 @@ def save_report(
 
 def matter_report(session: Session, matter: Matter | str | int, format: str = "pdf") -> Operation[bytes]:
     """A matter's report for the client: its mark, the shortlist by risk, and what was searched."""
+    from profidb.client import matter_searches
+
     checked_format(format)
     matter = yield from matters.matter(session, matter)
+    crop = tuple(matter.crop) if matter.crop else None
     own = yield from matters.matter_mark(session, matter)
-    mark = Shown(own.source, words=matter.words)
+    mark = Shown(own.source, words=matter.words, box=crop, framed=bool(crop))
     shortlist = yield from matters.shortlist(session, matter)
     searches, queries = [], {}
-    for logged in (yield from matters.matter_searches(session, matter)):
+    for logged in (yield from matter_searches.matter_searches(session, matter)):
         settings = yield from _filter_in_words(session, logged.settings)
         searches.append(replace(logged, settings=settings))
         if logged.query.get("mark") or not any(judged.search == logged.id for judged in shortlist):
             continue
         if logged.has_picture:
-            queries[logged.id] = Shown((yield from matters.searched_picture(session, matter, logged.id)))
+            queries[logged.id] = Shown(
+                (yield from matter_searches.searched_picture(session, matter, logged.id))
+            )
         elif key := logged.query.get("key"):
             queries[logged.id] = Shown(key=key)
     return (

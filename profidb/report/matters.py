@@ -57,7 +57,7 @@ def _entry(judged: Shortlisted, rank: int, query: Shown, search: LoggedSearch | 
     asked = search.query if search else {}
     if crop := asked.get("crop"):
         query = replace(query, box=tuple(crop), framed=True)
-    found = entry(judged, rank, query, partial=bool(crop or asked.get("select")))
+    found = entry(judged, rank, query, partial=bool(query.box or asked.get("select")))
     if judged.state == "current":
         return found
     # The evidence's box belongs to a picture that is gone.

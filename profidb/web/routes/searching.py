@@ -12,9 +12,6 @@ from profidb.description import GEOMETRIC_CLASSES
 from profidb.errors import ImageError, UnknownKeyError
 from profidb.explain.mark import Mark
 from profidb.models import Match, Mode
-from profidb.report.html import html_report
-from profidb.report.results import Results
-from profidb.report.table import csv_report
 from profidb.web.failures import status_of
 from profidb.web.forms import ExplainForm, FormRoute, QueryForm, ReportForm, SearchForm, content_of
 from profidb.web.services import Services, Uses
@@ -68,29 +65,11 @@ def explanation_of(uses: Services, query: Mark, key: str, mode: Mode) -> Respons
 )
 def report(form: Annotated[ReportForm, File()], uses: Uses) -> Response:
     """Search, and give the matches named in `keys` as a self-contained HTML report or as CSV."""
-    found = uses.db.search(**form.query(), **form.options())
-    ranks = None
-    if form.keys is not None:
-        if missing := form.keys - {match.key for match in found}:
-            raise UnknownKeyError(f"{min(missing)!r} is not among the matches any more: search again")
-        ranks = [rank for rank, match in enumerate(found, 1) if match.key in form.keys]
-    matches = found if ranks is None else [found[rank - 1] for rank in ranks]
-
-    if form.format == "csv":
-        text = csv_report([Results(form.label, None, matches, ranks=ranks)])
-    else:
-        results = Results(form.label, _query_picture(form, uses), matches, ranks=ranks)
-        settings = form.options() | {"crop": form.crop, "objects picked": form.select and len(form.select)}
-        del settings["k"]  # the page raises it as it is scrolled; the report counts its matches itself
-        text = html_report([results], uses.thumbnails.for_report, settings)
+    text = uses.db.search_report(
+        **form.query(), **form.options(), format=form.format, keys=form.keys, name=form.label
+    )
     disposition = f'attachment; filename="profidb-report-{date.today()}.{form.format}"'
     return Response(text, media_type=f"text/{form.format}", headers={"Content-Disposition": disposition})
-
-
-def _query_picture(form: QueryForm, uses: Services) -> bytes | None:
-    if form.key is not None:
-        return uses.thumbnails.for_report(form.key)
-    return uses.picture(form.content or uses.db.describe(**form.query()))
 
 
 @router.get("/primitives")
