@@ -7,7 +7,7 @@ from typing import Any
 
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import ExifTags, Image
 
 from profidb.decoding.sheet import Pixels, fit
 from profidb.description import Box
@@ -58,6 +58,13 @@ class Bitmap:
                 pixels, fit(box, min(side, math.ceil(longest))), interpolation=cv2.INTER_LINEAR
             )
         return pixels, box
+
+
+def exif_orientation(image: Image.Image) -> int | None:
+    try:
+        return image.getexif().get(ExifTags.Base.Orientation)
+    except Exception:  # viewers show an image whose EXIF block is damaged, as it is stored
+        return None
 
 
 def upright(image: Image.Image, orientation: int | None) -> Image.Image:

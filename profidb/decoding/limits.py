@@ -11,6 +11,7 @@ MAX_JPEG_SCANS = 200  # each is a pass over the whole image; encoders write abou
 MAX_SVG_BYTES = 32 * 2**20  # after unzipping and expanding entities
 MAX_SVG_DEPTH = 200
 MAX_SVG_ELEMENTS = 200_000  # counting each as often as references draw it
+MAX_SVG_STYLE_TESTS = 2_000_000  # of a selector against an element
 
 FREE_EXPANSION = 2**30  # bytes that any archive may unpack to
 MAX_EXPANSION = 200  # times its size, beyond that

@@ -1,7 +1,6 @@
 """From a file's sheets to a picture: which pages count, where they lie, and how much of each is kept."""
 
 import math
-import warnings
 from collections.abc import Generator, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 
@@ -14,6 +13,7 @@ from profidb.decoding.formats import identify, why_unreadable
 from profidb.decoding.ink import ink_box
 from profidb.decoding.limits import MAX_BYTES, MAX_PIXELS, TOO_LARGE
 from profidb.decoding.paper import WHITE, flatten
+from profidb.decoding.quiet import ignoring
 from profidb.decoding.sheet import Sheet, fit
 from profidb.description import Box
 from profidb.errors import ImageError, InvalidArgumentError, NoShapesError, ProfidbError
@@ -91,8 +91,7 @@ def _reading(data: bytes) -> Iterator[Iterator[tuple[Sheet, Page | None]]]:
         raise ImageError(why_unreadable(data))
     try:
         # Pillow warns of a bomb at A4 and 1200 dpi, which is within our own limits.
-        quiet = warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning)
-        with quiet, closing(_distinct(data, found.name)) as sheets:
+        with ignoring(Image.DecompressionBombWarning), closing(_distinct(data, found.name)) as sheets:
             yield sheets
     except (ProfidbError, MemoryError, ImportError):
         raise

@@ -100,6 +100,7 @@ def sheets(data: bytes) -> Iterator[tuple[Iterator[PdfPage], int]]:
     with _LOCK, closing(_open(data)) as document:
         check_pages(len(document))
         _check_images(document)
+        _check_illustrator(document)
         with closing(_pages(document)) as pages:
             yield map(PdfPage, pages), len(document)
 
@@ -118,6 +119,20 @@ def _open(data: bytes) -> pdfium.PdfDocument:
         if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
             raise ImageError("the PDF is protected by a password") from error
         raise
+
+
+def _check_illustrator(document: pdfium.PdfDocument) -> None:
+    """Saved without PDF content, an Illustrator file shows only a notice, in the program's language."""
+    with closing(document[0]) as page, closing(page.get_textpage()) as letters:
+        text = "".join(letters.get_text_range().lower().split())
+        if text.count("illustrator") < 2 or text.count("pdf") < 2:
+            return
+        kinds = {item.type for item in page.get_objects()} - {pdfium.raw.FPDF_PAGEOBJ_FORM}
+        if kinds == {pdfium.raw.FPDF_PAGEOBJ_TEXT} or "savedwithoutpdfcontent" in text:
+            raise ImageError(
+                "the Illustrator file was saved without PDF content; save it again with "
+                "'Create PDF Compatible File' turned on, or export it as SVG or PNG"
+            )
 
 
 def _check_images(document: pdfium.PdfDocument) -> None:

@@ -2,16 +2,16 @@
 
 import importlib
 import io
+import math
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any
 
-from PIL import ExifTags, Image
+from PIL import Image
 
-from profidb.decoding import animation
-from profidb.decoding.bitmap import Bitmap, square_size, upright
-from profidb.decoding.limits import MAX_JPEG_SCANS
-from profidb.decoding.sheet import check_pages, check_pixels
+from profidb.decoding import animation, jpeg, png
+from profidb.decoding.bitmap import Bitmap, exif_orientation, square_size, upright
+from profidb.decoding.limits import MAX_TOTAL_PIXELS
+from profidb.decoding.sheet import check_pages, check_pixels, check_total
 from profidb.errors import ImageError
 
 _PLUGINS = {"WEBP": "WebP", "JPEG2000": "Jpeg2K"}  # the others are the format's name, capitalised
@@ -23,10 +23,13 @@ def sheets(data: bytes, name: str) -> tuple[Iterator[Bitmap], int]:
         from profidb.decoding import tiff
 
         return tiff.sheets(data)
+    if name == "HEIC":
+        return _heic_sheets(data)
+    data = without_metadata(data, name)
     image = open_image(data, name)
     if name == "JPEG":
-        starts = _jpeg_starts(image)
-        return (_jpeg(data[start:]) for start in starts), len(starts)
+        starts = jpeg.picture_starts(image)
+        return (jpeg.picture(data[start:]) for start in starts), len(starts)
     if getattr(image, "is_animated", False):
         numbers = animation.distinct_frames(open_image(data, name))
         return (_frame(image, number) for number in numbers), len(numbers)
@@ -37,6 +40,10 @@ def sheets(data: bytes, name: str) -> tuple[Iterator[Bitmap], int]:
     return iter([_still(image)]), 1
 
 
+def without_metadata(data: bytes, name: str) -> bytes:
+    return {"PNG": png.without_metadata, "JPEG": jpeg.without_metadata}.get(name, bytes)(data)
+
+
 def open_image(data: bytes, name: str) -> Any:
     """The header alone, once it is known to be within the limits."""
     importlib.import_module(f"PIL.{_PLUGINS.get(name, name.capitalize())}ImagePlugin")
@@ -45,10 +52,27 @@ def open_image(data: bytes, name: str) -> Any:
     return image
 
 
+def _heic_sheets(data: bytes) -> tuple[Iterator[Bitmap], int]:
+    try:
+        import pillow_heif  # optional, since its wheels are under the GPL
+    except ImportError:
+        raise ImageError(
+            "HEIC images need `pip install 'profidb[heic]'`; or save it as JPEG or PNG"
+        ) from None
+
+    pictures = list(pillow_heif.open_heif(io.BytesIO(data)))  # libheif turns them upright
+    check_pages(len(pictures))
+    for picture in pictures:
+        check_pixels(*picture.size)
+    check_total(sum(math.prod(picture.size) for picture in pictures), MAX_TOTAL_PIXELS)
+    images = (Image.frombytes(p.mode, p.size, p.data, "raw", p.mode, p.stride) for p in pictures)
+    return map(_still, images), len(pictures)
+
+
 def _still(image: Image.Image) -> Bitmap:
     image.load()
     resolution = (image.info.get("dpi") or image.info.get("aspect")) if image.format == "PNG" else None
-    orientation = _orientation(image)
+    orientation = exif_orientation(image)
     turned = upright(image, orientation)
     return Bitmap(square_size(image.size, resolution, orientation), lambda _: turned)
 
@@ -56,13 +80,6 @@ def _still(image: Image.Image) -> Bitmap:
 def _frame(image: Image.Image, number: int) -> Bitmap:
     image.seek(number)
     return _still(image)
-
-
-def _orientation(image: Image.Image) -> int | None:
-    try:
-        return image.getexif().get(ExifTags.Base.Orientation)
-    except Exception:  # viewers show an image whose EXIF block is damaged, as it is stored
-        return None
 
 
 def _mend_colour_key(image: Image.Image, data: bytes) -> None:
@@ -81,44 +98,3 @@ def _with_bmp_alpha(image: Any, data: bytes) -> Image.Image:
         return image
     full = Image.frombytes("RGBA", image.size, memoryview(data)[offset:], "raw", "BGRA", *layout[1:])
     return full if full.getchannel("A").getbbox() else image
-
-
-def _jpeg_starts(image: Any) -> list[int]:
-    """Where an MPO's pictures begin, without the previews and depth or gain maps that cameras add."""
-    starts, size = [0], image.size
-    check_pages(getattr(image, "n_frames", 1))
-    for number in range(1, getattr(image, "n_frames", 1)):
-        try:
-            image.seek(number)
-        except (SyntaxError, ValueError):  # editors drop the other pictures and leave the index
-            break
-        preview = "Thumbnail" in image.mpinfo[0xB002][number]["Attribute"]["MPType"]
-        if not preview and not (image.mode == "L" and image.size < size):
-            starts.append(image.offset)
-    return starts
-
-
-def _jpeg(data: bytes) -> Bitmap:
-    from PIL.JpegImagePlugin import JpegImageFile
-
-    header = JpegImageFile(io.BytesIO(data))
-    check_pixels(*header.size)
-    if header.info.get("progressive") and _scans(data) > MAX_JPEG_SCANS:
-        raise ImageError(f"the JPEG has more than the limit of {MAX_JPEG_SCANS} scans")
-    orientation = _orientation(header)
-
-    @lru_cache(maxsize=1)
-    def load(reduction: int) -> Image.Image:
-        image = JpegImageFile(io.BytesIO(data))
-        # libjpeg cannot scale a lossless JPEG, and Pillow would overrun its smaller buffer.
-        if reduction > 1 and all(table in image.quantization for *_, table in image.layer):
-            image.draft(None, (max(1, image.width // reduction), max(1, image.height // reduction)))
-        image.load()
-        return upright(image, orientation)
-
-    return Bitmap(square_size(header.size, None, orientation), lambda n: load(min(n, 8)))
-
-
-def _scans(data: bytes) -> int:
-    """Start-of-scan markers with a possible length, which the bytes of a profile or video seldom are."""
-    return sum(data.count(b"\xff\xda\x00" + bytes([6 + 2 * planes, planes])) for planes in range(1, 5))

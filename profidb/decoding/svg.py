@@ -16,6 +16,7 @@ from PIL import Image, PngImagePlugin
 from profidb.decoding import svg_tree
 from profidb.decoding.limits import MAX_PIXELS
 from profidb.decoding.sheet import Pixels, drawing_size, fit
+from profidb.decoding.svg_styles import local
 from profidb.description import Box
 from profidb.errors import ImageError
 
@@ -34,10 +35,8 @@ class Svg:
 
     def __init__(self, data: bytes) -> None:
         root = svg_tree.read(data)
-        text = "".join(
-            "".join(element.itertext()) for element in root.iter() if svg_tree.local(element.tag) == "text"
-        )
-        self._fonts = bool(text.strip()) or any(svg_tree.local(e.tag) == "image" for e in root.iter())
+        text = "".join("".join(element.itertext()) for element in root.iter() if local(element.tag) == "text")
+        self._fonts = bool(text.strip()) or any(local(e.tag) == "image" for e in root.iter())
         _check_scripts(text)
 
         size = _declared_size(root)
@@ -46,7 +45,7 @@ class Svg:
         self._zoom = width / view[0] if view else 1.0  # pixels for each of the drawing's units
         # The frame that it is drawn in clips it; clipping twice would double the time.
         root.attrib.update(x="0", y="0", width=str(width), height=str(height), overflow="visible")
-        self._tiles = [_tile(element) for element in root.iter() if svg_tree.local(element.tag) == "pattern"]
+        self._tiles = [_tile(element) for element in root.iter() if local(element.tag) == "pattern"]
         self._markup = tostring(root, "unicode")
         self._canvas = (0.0, 0.0, *size) if size else self._find_canvas()
         left, top, right, bottom = self._canvas
@@ -150,7 +149,7 @@ def _check_scripts(text: str) -> None:
     scripts = {
         unicodedata.name(letter, "?").split()[0]: letter
         for letter in set(text)
-        if letter > _LAST_CYRILLIC and letter.isalpha()
+        if letter > _LAST_CYRILLIC and unicodedata.category(letter).startswith(("L", "S", "Co"))
     }
     for letter in scripts.values():
         if _glyph(letter) == _glyph(_UNASSIGNED):

@@ -1,4 +1,7 @@
-"""The pages of a TIFF. Pillow reads the usual kinds; tifffile those that Pillow refuses or misreads."""
+"""The pages of a TIFF. Pillow reads the usual kinds; tifffile those that Pillow refuses or misreads.
+
+tifffile gets its codecs, such as LZW, from imagecodecs.
+"""
 
 import io
 import itertools
@@ -21,6 +24,7 @@ _SAMPLES, _X_RESOLUTION, _Y_RESOLUTION, _PLANAR = 277, 282, 283, 284
 _WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB, _CMYK = 0, 1, 2, 5
 _COLOURS = {_WHITE_IS_ZERO: "L", _BLACK_IS_ZERO: "L", _RGB: "RGB", _CMYK: "CMYK"}
 _ASSOCIATED, _UNASSOCIATED = 1, 2  # kinds of alpha
+_JPEG, _WEBP = 7, 50001  # compressions
 _ROWS = 256  # converted at a time
 
 
@@ -29,8 +33,9 @@ def sheets(data: bytes) -> tuple[Iterator[Bitmap], int]:
     try:
         image = TiffImageFile(io.BytesIO(data))
         numbers = _pages(_headers(image))
-    except SyntaxError as error:
-        if "unknown pixel mode" not in str(error):
+    except (SyntaxError, KeyError) as error:
+        # An unknown compression is reported by its number alone.
+        if "unknown pixel mode" not in str(error) and not str(error).isdigit():
             raise
         return _rare_sheets(data)
     return (_page(image, number) for number in numbers), len(numbers)
@@ -58,8 +63,10 @@ def _headers(image: TiffImageFile) -> Iterator[tuple[int, int, int]]:
             compressed = tags.get(_COMPRESSION, 1) != 1
             planar = tags.get(_PLANAR) == 2 and tags.get(_SAMPLES, 1) > 1
             swapped = compressed and tags.prefix == b"MM" and image.mode in ("F", "I")
-            if swapped or (planar and (image.mode in ("LA", "La") or not compressed)):
-                raise SyntaxError("unknown pixel mode")  # as Pillow ought to
+            odd_planes = planar and (image.mode in ("LA", "La") or not compressed or tags[_SAMPLES] > 4)
+            deep_jpeg = tags.get(_COMPRESSION) == _JPEG and image.mode.startswith("I")
+            if swapped or odd_planes or deep_jpeg or tags.get(_COMPRESSION) == _WEBP:
+                raise SyntaxError("unknown pixel mode")  # Pillow would misread it, so give its own refusal
             yield tags.get(_SUBFILE, 0), *image.size
 
 
@@ -79,7 +86,7 @@ def _rare_sheets(data: bytes) -> tuple[Iterator[Bitmap], int]:
     pages: Any = tifffile.TiffFile(io.BytesIO(data)).pages
     numbers = _pages((page.subfiletype, page.imagewidth, page.imagelength) for page in pages)
     for page in (pages[number] for number in numbers):
-        readable = page.compression in tifffile.TIFF.DECOMPRESSORS and page.bitspersample % 8 == 0
+        readable = page.compression in tifffile.TIFF.DECOMPRESSORS and page.bitspersample >= 8
         if not readable or page.photometric not in _COLOURS or page.nbytes > 4 * MAX_PIXELS:
             raise ImageError(
                 f"TIFFs with {page.samplesperpixel} channels of {page.bitspersample} bits in this size, "

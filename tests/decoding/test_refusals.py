@@ -1,3 +1,4 @@
+import gzip
 import io
 import random
 import struct
@@ -14,6 +15,7 @@ from PIL import Image
 from profidb.decoding import MAX_BYTES, decode, extension, media_type, to_bytes
 from profidb.errors import ImageError, InvalidArgumentError
 from tests.decoding.saved import ENCODINGS, WHITE, Mark, frames
+from tests.files.support import zipped
 from tests.marks import encode
 
 MARK = Mark(1)
@@ -45,7 +47,11 @@ def claiming(width, height):
         (b"", "empty"),
         (b"BMW is a mark, but this is text", "not an image"),
         (b"<!DOCTYPE html><html><svg></svg></html>", "web page"),
-        (b"\0\0\0\x18ftypheic\0\0\0\0mif1heic", "HEIC images are not supported"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\4CgBI", "CgBI"),
+        (gzip.compress(b"\1\0\0\0" + bytes(36) + b" EMF"), "EMF"),
+        (b"\1\0\x09\0\0\3" + bytes(18), "WMF"),
+        (zipped({"mimetype": b"application/x-vnd.corel.zcf.draw.document+zip"}), "CorelDRAW"),
+        (zipped({"content/riffData.cdr": b""}), "CorelDRAW"),
         (b"%!PS-Adobe-3.0 EPSF-3.0", "PostScript images are not supported"),
         (encode(MARK.grey, "JPEG").replace(b"\xff\xc0\0\x0b\x08", b"\xff\xc1\0\x0b\x0c"), "12-bit JPEGs"),
         (claiming(13_000, 13_000), "limit of 160 million"),

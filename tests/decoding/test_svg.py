@@ -110,7 +110,7 @@ def test_other_files_are_never_read(tmp_path, link, wrap):
     [
         '<image id="a" href="#a" width="99" height="99"/>',
         '<filter id="f"><feImage href="#a"/></filter><rect width="99" height="99" filter="url(#f)"/>',
-        '<image display="none" style="display:inline" href="./#a" width="99" height="99"/>',
+        '<image style="display:none" href="./#a" width="99" height="99"/>',
     ],
 )
 def test_a_link_that_is_let_through_cannot_name_a_file(tmp_path, monkeypatch, body):
