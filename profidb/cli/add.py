@@ -24,6 +24,7 @@ from profidb.cli.common import (
     type=click.Path(exists=True, dir_okay=False),
     help="Keys and metadata, from CSV, TSV, JSON Lines or xlsx.",
 )
+@click.option("--encoding", metavar="NAME", help="The manifest's encoding if not UTF-8, such as cp1250.")
 @click.option(
     "--coco",
     type=click.Path(exists=True, dir_okay=False),
@@ -37,6 +38,7 @@ from profidb.cli.common import (
 def command(
     paths: tuple[str, ...],
     manifest: str | None,
+    encoding: str | None,
     coco: str | None,
     replace: bool,
     workers: int | None,
@@ -47,15 +49,17 @@ def command(
     """Add files, folders and zip archives.
 
     A bad file is reported and the rest go on. Running it again resumes.
-    With no PATH, the files are those that the manifest or the COCO file names.
+    With no PATH, the files are those that the manifest or the COCO file names,
+    and rows with a key and words become word marks.
     """
     if not (paths or manifest or coco):
         raise click.UsageError("give a PATH, or --manifest or --coco")
-    with open_database(url, writes=True) as db, _commentary():
+    with open_database(url, writes=True) as db, _explaining():
         report = db.add_many(
             paths,
             manifest=manifest,
             coco=coco,
+            encoding=encoding,
             replace=replace,
             workers=workers,
             scheduler=scheduler,
@@ -75,15 +79,15 @@ def command(
         raise SystemExit(1)
 
 
-class _Saying(logging.Handler):
+class _SayHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         say(record.getMessage())
 
 
 @contextmanager
-def _commentary() -> Iterator[None]:
+def _explaining() -> Iterator[None]:
     """Tell how the manifest's columns were read, and what an interruption leaves."""
-    log, handler = logging.getLogger("profidb.files"), _Saying()
+    log, handler = logging.getLogger("profidb.files"), _SayHandler()
     level = log.level
     log.addHandler(handler)
     log.setLevel(logging.INFO)

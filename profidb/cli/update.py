@@ -1,6 +1,8 @@
 """profidb update"""
 
 from collections import Counter
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 import click
@@ -24,6 +26,7 @@ BATCH = 1000  # images a statement, so that none stays locked for long
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="Take keys and fields from a CSV, TSV, JSON Lines or xlsx file.",
 )
+@click.option("--encoding", metavar="NAME", help="The manifest's encoding if not UTF-8, such as cp1250.")
 @click.option("--replace", is_flag=True, help="Also remove every field that is not given.")
 @json_option
 @db_option
@@ -32,6 +35,7 @@ def command(
     given: tuple[str, ...],
     unset: tuple[str, ...],
     manifest: Path | None,
+    encoding: str | None,
     replace: bool,
     as_json: bool,
     url: str | None,
@@ -41,16 +45,15 @@ def command(
     Fields that are not mentioned stay as they are.
     """
     problems: list[str] = []
-    if manifest and not (keys or given or unset):
-        changes = _read(manifest, problems)
-    elif keys and not manifest and (given or unset or replace):
-        changes = []
-    else:
+    by_key = keys and not manifest and (given or unset or replace)
+    if not by_key and not (manifest and not (keys or given or unset)):
         raise click.UsageError("Give KEY... with --set or --unset, or else --manifest.")
 
     outcomes: Counter[str] = Counter()
     with open_database(url, writes=True) as db:
-        if keys:
+        if manifest:
+            changes = _read(manifest, encoding, db.read_fields, problems)
+        else:
             fields = parse_fields(given, db.read_fields) | ({} if replace else dict.fromkeys(unset))
             changes = [(key, fields) for key in dict.fromkeys(keys)]
         for start in range(0, len(changes), BATCH):
@@ -72,11 +75,14 @@ def command(
         raise SystemExit(1)
 
 
-def _read(manifest: Path, problems: list[str]) -> list[tuple[str, Metadata]]:
+def _read(
+    manifest: Path, encoding: str | None, read_fields: Callable[[Metadata], Metadata], problems: list[str]
+) -> list[tuple[str, Metadata]]:
     from profidb.files import read_manifest
 
     changes: dict[str, Metadata] = {}
-    for row in read_manifest(manifest):
+    read_codes = cache(lambda field, cell: read_fields({field: cell}).get(field, []))
+    for row in read_manifest(manifest, encoding, read_codes):
         key = row.key or row.file
         if row.problem or not key:
             problems.append(f"{row.where}: {row.problem or 'no key'}")

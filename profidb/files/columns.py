@@ -2,17 +2,17 @@
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
 
 from profidb.decoding.formats import IMAGE_EXTENSIONS
 from profidb.errors import InvalidArgumentError
-from profidb.files.codes import nice_classes
-from profidb.files.headings import CLASS_FIELDS, FILE_FIELDS, KEY_FIELDS
-from profidb.files.rows import CODE_READERS
+from profidb.files.headings import CLASS_FIELDS, CODE_FIELDS, FILE_FIELDS, KEY_FIELDS
+from profidb.files.rows import CodeReader
 
-_WORDY_HEADING = re.compile(
+_TEXT_HEADING = re.compile(
     r"(?:.*_)?(?:owner|applicant|holder|proprietor|company|inhaber|anmelder|titulaire|titular|name|title"
     r"|status|country|notes?|comments?|description|goods)"
 )
@@ -25,26 +25,27 @@ class Columns:
     file: str | None
     key: str | None
     classes: str | None  # a column such as `class` that holds the Nice classes
-    wordy: frozenset[str]  # columns after one of codes that hold words, so that a code in them has strayed
+    text_after_codes: frozenset[str]  # a code in such a column has come from an unquoted list
 
     @classmethod
-    def of(cls, fields: list[str], rows: list[list[str]]) -> Self:
+    def of(cls, fields: list[str], rows: list[list[str]], read_codes: CodeReader) -> Self:
         def cells(field: str) -> list[str]:
             at = fields.index(field)
             return [row[at] for row in rows if at < len(row) and row[at]]
 
         key = next((field for field in KEY_FIELDS if field in fields), None)
         named = [] if "nice" in fields else [field for field in fields if field in CLASS_FIELDS]
-        classes = next((field for field in named if _holds_nice(cells(field))), None)
-        wordy = frozenset(
+        classes = next((field for field in named if _holds_nice(cells(field), read_codes)), None)
+        text_after_codes = frozenset(
             after
             for field, after in pairwise(fields)
-            if (field in CODE_READERS or field == classes) and _holds_words(after, cells(after))
+            if (field in CODE_FIELDS or field == classes) and _holds_words(after, cells(after))
         )
-        return cls(fields, _file_field(fields, rows[:50]), key, classes, wordy)
+        return cls(fields, _file_field(fields, rows[:50]), key, classes, text_after_codes)
 
     def summary(self, header: list[str]) -> str:
         roles = {"file": self.file, "key": self.key, "Nice": self.classes or "nice", "Vienna": "vienna"}
+        roles |= {"US design": "us_design"} if "us_design" in self.fields else {}
         named = list(zip(self.fields, header, strict=False))
         return ", ".join(
             f"{role}: " + (" + ".join(repr(text) for field, text in named if field == wanted) or "none")
@@ -71,22 +72,18 @@ def _file_field(fields: list[str], rows: list[list[str]]) -> str | None:
     return next(iter([field for field in headed if field in naming] or headed[:1] or unheaded), None)
 
 
-def _holds_nice(cells: list[str]) -> bool:
+def _holds_nice(cells: list[str], read_codes: CodeReader) -> bool:
     """A `class` may as well be a word, or a label numbered from 0 or past the last Nice class."""
-    if any(map(_LABEL_NUMBER.fullmatch, cells)):
-        return False
-    return 2 * sum(map(_is_nice, cells)) > len(cells)
-
-
-def _is_nice(cell: str) -> bool:
-    try:
-        return bool(nice_classes(cell))
-    except InvalidArgumentError:
-        return False
+    classes = 0
+    for cell in cells:
+        with suppress(InvalidArgumentError):
+            # The US classes A and B are no evidence: they are as likely to be grades.
+            classes += any(isinstance(code, int) for code in read_codes("nice", cell))
+    return 2 * classes > len(cells) and not any(map(_LABEL_NUMBER.fullmatch, cells))
 
 
 def _holds_words(field: str, cells: list[str]) -> bool:
-    if field in CODE_READERS or field in KEY_FIELDS:
+    if field in CODE_FIELDS or field in KEY_FIELDS:
         return False
     others = sum(not re.fullmatch(r"[\d.,]+", cell) for cell in cells)
-    return bool(_WORDY_HEADING.fullmatch(field)) or 2 * others >= len(cells)
+    return bool(_TEXT_HEADING.fullmatch(field)) or 2 * others >= len(cells)

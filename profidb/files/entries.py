@@ -14,7 +14,7 @@ class Item:
 
     key: str
     path: str  # for messages
-    location: str | None = None  # of the file or its outermost archive; None for objects without pixels
+    location: str | None = None  # of the file or its outermost archive; None for a word mark or bare objects
     members: tuple[int, ...] = ()  # its position in each archive on the way in, since names may repeat
     metadata: dict[str, Any] | None = None  # None if none came with it
     objects: list[SuppliedObject] | None = None

@@ -10,37 +10,55 @@ from urllib.parse import unquote
 
 from profidb.files.entries import Entry, Failed, Item, Unmatched
 from profidb.files.rows import Row, disagreeing
+from profidb.files.spool import Spool
 
-Identity = tuple[str | None, tuple[int, ...]]
+Found = tuple[int, Item]  # a file, after its position among those found
 Spelling = tuple[str, str]  # a way of comparing, and the text compared
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/|~/")
 _URL = re.compile(r"(?:https?|ftp|file|s3|gs)://[^/]*(/[^?#]*)", re.IGNORECASE)
 
 
-def join(find: Callable[[], Iterable[Entry]], rows: list[Row], manifest: str) -> Iterator[Entry]:
+def join(find: Callable[[], Iterable[Entry]], rows: Iterable[Row], manifest: str) -> Iterator[Entry]:
     """Each file with what its row says, then the rows left over."""
     folder = os.path.dirname(os.path.abspath(manifest))
-    entries = list(find())
-    # Only namesakes can fit, so the many spellings of a path are needed for a few paths at a time.
-    namesakes: dict[str, tuple[list[Row], list[Item]]] = {}
+    joined: Spool[Entry] = Spool()  # labelled with the file's position
+    left_over: Spool[Entry] = Spool()
+    by_path: Spool[Row | Found] = Spool()
+    by_name: Spool[Row | Found] = Spool()
     for row in rows:
-        namesakes.setdefault(_bare_name(_path(row)), ([], []))[0].append(row)
-    for entry in entries:
-        if isinstance(entry, Item) and (name := _bare_name(entry.path)) in namesakes:
-            namesakes[name][1].append(entry)
-    claims: dict[Identity, list[Row]] = {}
-    leftovers = [entry for group in namesakes.values() for entry in _claim(*group, folder, claims)]
-    namesakes.clear()
-
-    for entry in entries:
-        if not isinstance(entry, Item):
-            yield entry
-        elif (entry.location, entry.members) not in claims:
-            yield Failed(entry.path, f"no row of {manifest} names this file")
+        if _names_a_file(row) and not _URL.match(row.file or ""):
+            by_path.add(local_path(row, folder), row)
         else:
-            yield from (_apply(row, entry) for row in claims[entry.location, entry.members])
-    yield from leftovers
+            by_name.add(_bare_name(_path(row)), row)
+    for position, entry in enumerate(find()):
+        if isinstance(entry, Item):
+            by_path.add(os.path.abspath(entry.path), (position, entry))
+        else:
+            joined.add(position, entry)
+
+    def settle(group: list[Row | Found]) -> None:
+        rows, files = _parted(group)
+        claims, unmatched = _match(rows, files, folder)
+        for position, item in files:
+            no_row = Failed(item.path, f"no row of {manifest} names this file")
+            for entry in [_apply(row, item) for row in claims.get(position, ())] or [no_row]:
+                joined.add(position, entry)
+        for entry in unmatched:
+            left_over.add(0, entry)
+
+    # Only a few rows and files are in memory at a time: first those with one path, then those with one name.
+    for group in by_path.groups():
+        if all(_parted(group)):
+            settle(group)
+        else:
+            for one in group:
+                by_name.add(_bare_name(_path(one) if isinstance(one, Row) else one[1].path), one)
+    for group in by_name.groups():
+        settle(group)
+    for entries in joined.groups(by_label=True):
+        yield from entries
+    yield from left_over
 
 
 def local_path(row: Row, folder: str) -> str:
@@ -57,42 +75,48 @@ def _apply(row: Row, item: Item) -> Entry:
     return item if row.objects is None else replace(item, objects=row.objects, size=row.size)
 
 
-def _claim(rows: list[Row], items: list[Item], folder: str, claims: dict[Identity, list[Row]]) -> list[Entry]:
-    """Enter in `claims` the rows that fit one file, and report the others."""
-    files: dict[Spelling, list[Item]] = {}
-    for item in items:
-        for spelling in _file_spellings(item):
-            files.setdefault(spelling, []).append(item)
+def _parted(group: list[Row | Found]) -> tuple[list[Row], list[Found]]:
+    return [one for one in group if isinstance(one, Row)], [one for one in group if not isinstance(one, Row)]
 
-    # Each row's closest spelling that fits a file. Closer rows choose first; looser ones get what is left.
-    fits = [
-        next(
-            ((n, spelling) for n, spelling in enumerate(_row_spellings(row, folder)) if spelling in files),
-            None,
-        )
-        for row in rows
-    ]
-    leftovers = [_leftover(row, []) for row, fit in zip(rows, fits, strict=True) if fit is None]
-    sharing: dict[tuple[int, Spelling], list[Row]] = {}
-    for row, fit in zip(rows, fits, strict=True):
-        if fit:
-            sharing.setdefault(fit, []).append(row)
-    for (_, spelling), group in sorted(sharing.items(), key=lambda pair: pair[0][0]):
-        free = [item for item in files[spelling] if (item.location, item.members) not in claims]
+
+def _match(rows: list[Row], files: list[Found], folder: str) -> tuple[dict[int, list[Row]], list[Entry]]:
+    """The rows that fit each file, by its position, and what becomes of the other rows."""
+    spelled: dict[Spelling, list[Found]] = {}
+    for found in files if rows else ():
+        for spelling in _file_spellings(found[1]):
+            spelled.setdefault(spelling, []).append(found)
+
+    # Each row takes its strictest spelling that fits a file. Stricter rows choose first.
+    fitting: dict[tuple[int, Spelling], list[Row]] = {}
+    claims: dict[int, list[Row]] = {}
+    leftovers = []
+    for row in rows:
+        spellings = enumerate(_row_spellings(row, folder) if spelled else ())
+        if fit := next(((rank, spelling) for rank, spelling in spellings if spelling in spelled), None):
+            fitting.setdefault(fit, []).append(row)
+        else:
+            leftovers.append(_leftover(row, []))
+    for (_, spelling), group in sorted(fitting.items(), key=lambda pair: pair[0][0]):
+        free = [found for found in spelled[spelling] if found[0] not in claims]
         # One file may be stored under several keys, but only by rows that spell it alike.
         if len(free) == 1 and (spelling[0] == "here" or len({_path(row) for row in group}) == 1):
             keyless = disagreeing([row for row in group if not row.key])
-            claims[free[0].location, free[0].members] = [row for row in group if row.key] + keyless[:1]
+            claims[free[0][0]] = [row for row in group if row.key] + keyless[:1]
         else:
-            leftovers += [_leftover(row, free) for row in group]
-    return leftovers
+            leftovers += [_leftover(row, [item for _, item in free[:2]]) for row in group]
+    return claims, leftovers
+
+
+def _names_a_file(row: Row) -> bool:
+    """By its path, or else by its key."""
+    return bool(row.file or (row.key and not row.objects))
 
 
 def _leftover(row: Row, candidates: list[Item]) -> Entry:
     name = row.file or row.key
     if row.problem:
         return Unmatched(name or row.where, f"{row.where}: {row.problem}")
-    if row.objects and row.key and not row.file:
+    if (row.objects or (row.no_picture and not candidates)) and row.key and not row.file:
         return Item(row.key, row.where, None, (), row.metadata, row.objects, row.size)
     if name is None:
         return Unmatched(row.where, "the row names no file")
@@ -127,7 +151,7 @@ def _tails(path: str) -> list[str]:
 
 def _row_spellings(row: Row, folder: str) -> Iterator[Spelling]:
     """From the strictest to the loosest."""
-    if not row.file and (row.objects or not row.key):
+    if not _names_a_file(row):
         return
     path, here = _path(row), local_path(row, folder)
     if _URL.match(row.file or ""):

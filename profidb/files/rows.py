@@ -1,14 +1,16 @@
 """A manifest's row, and the reading of its cells."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 from profidb.description import SuppliedObject
-from profidb.files.codes import nice_classes, vienna_codes
+
+# From a field in CODE_FIELDS and a cell to its codes. It raises InvalidArgumentError for a faulty cell.
+CodeReader = Callable[[str, str], list[Any]]
 
 HOLDS_NUL = "it holds a NUL character, which PostgreSQL cannot store"
-CODE_READERS: dict[str, Callable[[str], list[Any]]] = {"nice": nice_classes, "vienna": vienna_codes}
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +22,11 @@ class Row:
     objects: list[SuppliedObject] | None = None
     size: tuple[int, int] | None = None
     problem: str | None = None  # why the row must not be used
+    no_picture: bool = False  # it says that it has none, so a missing file is no fault
+
+    @property
+    def has_only_words(self) -> bool:
+        return bool(self.key and not self.file and not self.objects and (self.metadata or {}).get("words"))
 
 
 def disagreeing(rows: list[Row]) -> list[Row]:
@@ -38,7 +45,12 @@ def tidy(cell: str) -> str:
     return cell.replace("\xa0", " ").strip().strip("\ufeff\u200b")
 
 
-def add_codes(metadata: dict[str, Any], field: str, cell: str) -> None:
+def codes_as_typed(field: str, cell: str) -> list[Any]:
+    """The CodeReader for use without a database, whose parser checks and normalises codes."""
+    return [code.strip() for code in re.split("[,;]", cell) if code.strip()]
+
+
+def add_codes(metadata: dict[str, Any], field: str, codes: list[Any]) -> None:
     """Several columns, such as `Nice 1` and `Nice 2`, fill one list."""
-    if codes := CODE_READERS[field](cell):
+    if codes:
         metadata[field] = list(dict.fromkeys([*metadata.get(field, ()), *codes]))

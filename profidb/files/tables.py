@@ -1,18 +1,18 @@
 """Rows from a grid of text cells, below whatever title a person put above it."""
 
 import csv
-import io
 import logging
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
 from profidb.errors import InvalidArgumentError
 from profidb.files.columns import Columns, names_image
-from profidb.files.headings import FILE_FIELDS, KEY_FIELDS, field_name
-from profidb.files.rows import CODE_READERS, HOLDS_NUL, Row, add_codes, tidy
+from profidb.files.headings import CODE_FIELDS, FILE_FIELDS, KEY_FIELDS, field_name
+from profidb.files.rows import HOLDS_NUL, CodeReader, Row, add_codes, tidy
 
 Line = tuple[int, list[str]]  # the number that a spreadsheet shows, and the cells
 
@@ -20,29 +20,33 @@ _log = logging.getLogger(__name__)
 
 _DELIMITERS = ",;\t|"
 _TOP = 50  # lines in which the header is looked for
+_SAMPLE = 5000  # lines by which the columns are judged
 _ROLES = (FILE_FIELDS, KEY_FIELDS, ("nice",), ("vienna",))
-_GUARDED = re.compile(r"""="(.*)"|'(\d[\d.,; ]*)""")  # how exports keep a spreadsheet from making a number
+_FORCED_TEXT = re.compile(r"""="(.*)"|'(\d[\d.,; ]*)""")  # ="007" and '007 keep their zeros in a spreadsheet
 _MANGLED_KEY = re.compile(
     r"\d(?:[.,]\d+)?E\+\d\d|#(?:N/A|[A-Z/0]+[!?]|#+)|\d{4}-\d\d-\d\d \d\d:\d\d:\d\d", re.I
 )
 
 
-def csv_lines(text: str, name: str) -> Iterator[Line]:
-    """Split by the delimiter that gives the best header: cells hold commas and semicolons of their own."""
+def csv_lines(lines: Callable[[], Iterator[str]], name: str) -> Iterator[Line]:
+    """Split by the delimiter that gives the best header: cells hold commas and semicolons of their own.
+
+    csv.Sniffer is misled by those, and by a title above the header.
+    """
 
     def split(delimiter: str, strict: bool) -> Any:
-        return csv.reader(io.StringIO(text, None), delimiter=delimiter, skipinitialspace=True, strict=strict)
+        return csv.reader(lines(), delimiter=delimiter, skipinitialspace=True, strict=strict)
 
-    def merit(delimiter: str) -> tuple[int, int]:
+    def score(delimiter: str) -> tuple[int, int]:
         top: list[Line] = []
         with suppress(csv.Error):
-            top.extend(islice(_filled(enumerate(split(delimiter, strict=False))), _TOP))
+            top.extend(islice(_non_empty(enumerate(split(delimiter, strict=False))), _TOP))
         at = _header_position(top)
-        return (-1, 0) if at is None else _header_merit(top[at][1])
+        return (-1, 0) if at is None else _header_score(top[at][1])
 
     number = 0
     try:
-        for number, cells in enumerate(split(max(_DELIMITERS, key=merit), strict=True), 1):
+        for number, cells in enumerate(split(max(_DELIMITERS, key=score), strict=True), 1):
             yield number, cells
     except csv.Error as error:
         raise InvalidArgumentError(
@@ -50,9 +54,11 @@ def csv_lines(text: str, name: str) -> Iterator[Line]:
         ) from error
 
 
-def table_rows(lines: Iterable[Line], name: str, *, delimited: bool = False) -> list[Row] | None:
+def read_table(
+    lines: Iterable[Line], name: str, read_codes: CodeReader, *, delimited: bool = False
+) -> tuple[Columns, Iterator[Row]] | None:
     """None if no header names a column of files or keys."""
-    filled = _filled(lines)
+    filled = _non_empty(lines)
     top = list(islice(filled, _TOP))
     at = _header_position(top)
     if at is None:
@@ -63,18 +69,20 @@ def table_rows(lines: Iterable[Line], name: str, *, delimited: bool = False) -> 
         fields.pop()
     fields = [field or f"column_{number}" for number, field in enumerate(fields, 1)]
     for field in fields:
-        if fields.count(field) > 1 and field not in CODE_READERS:
+        if fields.count(field) > 1 and field not in CODE_FIELDS:
             raise InvalidArgumentError(f"{name} has more than one column named {field!r}")
 
-    lines = [line for line in chain(body, filled) if line[1] != header and not _is_comment(line[1])]
-    columns = Columns.of(fields, [cells for _, cells in lines])
+    lines = (line for line in chain(body, filled) if line[1] != header and not _is_comment(line[1]))
+    sample = list(islice(lines, _SAMPLE))
+    columns = Columns.of(fields, [cells for _, cells in sample], read_codes)
     if columns.file is None and columns.key is None:
         return None
     _log.info("Columns of %s: %s", name, columns.summary(header))
-    return [_row(f"{name} row {number}", cells, columns, delimited) for number, cells in lines]
+    numbered = chain(sample, lines)
+    return columns, (_row(f"{name} row {n}", cells, columns, read_codes, delimited) for n, cells in numbered)
 
 
-def _filled(lines: Iterable[Line]) -> Iterator[Line]:
+def _non_empty(lines: Iterable[Line]) -> Iterator[Line]:
     for number, cells in lines:
         cells = [_clean(cell) for cell in cells]
         if any(cells):
@@ -83,15 +91,15 @@ def _filled(lines: Iterable[Line]) -> Iterator[Line]:
 
 def _clean(cell: str) -> str:
     cell = tidy(cell)
-    guarded = _GUARDED.fullmatch(cell)
-    return (guarded[1] or guarded[2] or "") if guarded else cell
+    forced = _FORCED_TEXT.fullmatch(cell)
+    return (forced[1] or forced[2] or "") if forced else cell
 
 
 def _is_comment(cells: list[str]) -> bool:
     return cells[0].startswith("# ") and not any(map(names_image, cells))
 
 
-def _header_merit(cells: list[str]) -> tuple[int, int]:
+def _header_score(cells: list[str]) -> tuple[int, int]:
     fields = {field_name(cell) for cell in cells} - {""}
     return sum(not fields.isdisjoint(role) for role in _ROLES), len(fields)
 
@@ -99,14 +107,14 @@ def _header_merit(cells: list[str]) -> tuple[int, int]:
 def _header_position(top: list[Line]) -> int | None:
     """The line with most known headings; with none, the widest above the first that names an image."""
     data = next((at for at, (_, cells) in enumerate(top) if any(map(names_image, cells))), len(top))
-    merits = [_header_merit(cells) for _, cells in top]
-    known = [at for at in range(len(top)) if merits[at][0] > (at >= data)]
+    scores = [_header_score(cells) for _, cells in top]
+    known = [at for at in range(len(top)) if scores[at][0] > (at >= data)]
     if known:
-        return max(known, key=merits.__getitem__)
-    return max(reversed(range(data)), key=merits.__getitem__) if 0 < data < len(top) else None
+        return max(known, key=scores.__getitem__)
+    return max(reversed(range(data)), key=scores.__getitem__) if 0 < data < len(top) else None
 
 
-def _row(where: str, cells: list[str], columns: Columns, delimited: bool) -> Row:
+def _row(where: str, cells: list[str], columns: Columns, read_codes: CodeReader, delimited: bool) -> Row:
     fields, file_field, key_field = columns.fields, columns.file, columns.key
     named = dict(zip(fields, cells, strict=False))
     file, key = named.get(file_field or "") or None, named.get(key_field or "") or None
@@ -114,7 +122,7 @@ def _row(where: str, cells: list[str], columns: Columns, delimited: bool) -> Row
     try:
         _check_width(cells, fields)
         if delimited:
-            _check_strays(cells, columns)
+            _check_unquoted_list(cells, columns)
         if any("\0" in cell for cell in cells):
             raise InvalidArgumentError(HOLDS_NUL)
         if key_field and not key:
@@ -124,21 +132,22 @@ def _row(where: str, cells: list[str], columns: Columns, delimited: bool) -> Row
                 f"the key {key!r} was mangled by a spreadsheet; format the column as text and type it again"
             )
         for field, cell in zip(fields, cells, strict=False):
-            if field in CODE_READERS:
-                add_codes(metadata, field, cell)
+            if field in CODE_FIELDS:
+                add_codes(metadata, field, read_codes(field, cell) if cell else [])
             elif cell and field not in (file_field, key_field):
                 metadata[field] = cell
                 if field == columns.classes:
-                    add_codes(metadata, "nice", cell)
+                    add_codes(metadata, "nice", read_codes("nice", cell))
     except InvalidArgumentError as error:
         return Row(where, file, key, problem=str(error))
-    return Row(where, file, key, metadata if set(fields) - {file_field, key_field} else None)
+    row = Row(where, file, key, metadata if set(fields) - {file_field, key_field} else None)
+    return replace(row, no_picture=True) if file_field and row.has_only_words else row
 
 
 def _check_width(cells: list[str], fields: list[str]) -> None:
     """An unquoted `9, 42` pushes the later cells along, and the one pushed out may be empty."""
     pushed = len(cells) > len(fields) and any(
-        field in CODE_READERS and after not in CODE_READERS and re.fullmatch(r"\d\d?(\.\d\d?\.\d\d?)?", cell)
+        field in CODE_FIELDS and after not in CODE_FIELDS and re.fullmatch(r"\d\d?(\.\d\d?\.\d\d?)?", cell)
         for field, after, cell in zip(fields, fields[1:], cells[1:], strict=False)
     )
     if pushed or any(cells[len(fields) :]):
@@ -147,11 +156,15 @@ def _check_width(cells: list[str], fields: list[str]) -> None:
         )
 
 
-def _check_strays(cells: list[str], columns: Columns) -> None:
+def _check_unquoted_list(cells: list[str], columns: Columns) -> None:
     """Where a row leaves out its last cells, an unquoted `9, 42` does not make it too wide."""
     for field, after, code, cell in zip(columns.fields, columns.fields[1:], cells, cells[1:], strict=False):
-        pattern = r"A?\d\d?\.\d\d?\.\d\d?" if field == "vienna" else r"0?[1-9]|[1-3]\d|4[0-5]"
-        if after in columns.wordy and re.fullmatch(r"A?[\d.]+", code) and re.fullmatch(pattern, cell):
+        pattern = r"A?\d\d?\.\d\d?\.\d\d?" if field in ("vienna", "us_design") else r"0?[1-9]|[1-3]\d|4[0-5]"
+        if (
+            after in columns.text_after_codes
+            and re.fullmatch(r"A?[\d.]+", code)
+            and re.fullmatch(pattern, cell)
+        ):
             raise InvalidArgumentError(
                 f"its {after} is {cell!r}, which seems to belong to its {field}; "
                 "quote any cell that holds the separator, or save the manifest as xlsx"

@@ -3,7 +3,6 @@
 import datetime
 import io
 import re
-import warnings
 import zipfile
 from collections.abc import Iterator
 from typing import Any
@@ -12,7 +11,9 @@ import openpyxl
 from openpyxl.utils import range_boundaries
 
 from profidb.decoding.limits import FREE_EXPANSION
+from profidb.decoding.quiet import ignoring
 from profidb.errors import InvalidArgumentError
+from profidb.files.spool import Spool
 from profidb.files.tables import Line
 
 _EXACT_DIGITS = 10**15  # a spreadsheet's numbers lose digits from here
@@ -20,18 +21,18 @@ _UNCALCULATED = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f
 _MERGED = re.compile(rb'<mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 
 
-def sheets(data: bytes, name: str) -> list[tuple[str, list[Line]]]:
+def sheets(data: bytes, name: str) -> list[tuple[str, Spool[Line]]]:
     """The visible sheets, each with its name for messages."""
     try:
         if sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist()) > FREE_EXPANSION:
             raise InvalidArgumentError(
                 f"{name} unpacks to more than {FREE_EXPANSION // 2**20} MiB; save it as CSV"
             )
-        with warnings.catch_warnings(action="ignore"):  # of styles and extensions, which do not matter here
+        with ignoring(UserWarning):  # of styles and extensions, which do not matter here
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
             shown = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
             names = [name if len(shown) == 1 else f"{name} sheet {sheet.title!r}" for sheet in shown]
-            return [(where, list(_lines(sheet, where))) for sheet, where in zip(shown, names, strict=True)]
+            return [(where, Spool(_lines(sheet, where))) for sheet, where in zip(shown, names, strict=True)]
     except InvalidArgumentError:
         raise
     except Exception as error:  # openpyxl has no base class for a broken file

@@ -18,6 +18,7 @@ from profidb.ingest.batches import batches
 from profidb.ingest.extraction import Job
 from profidb.ingest.extractor import Extractor, Outcome
 from profidb.ingest.opening import open_extractor
+from profidb.loading.cells import code_reader
 from profidb.loading.file_list import FileList
 from profidb.loading.progress import phase, progress_bar
 from profidb.loading.reports import AddReport, Problem
@@ -52,10 +53,16 @@ _FAILURES = {
 
 
 def add_many(
-    run: Run, paths: Iterable[Path], *, manifest: Path | None = None, coco: Path | None = None, **options: Any
+    run: Run,
+    paths: Iterable[Path],
+    *,
+    manifest: Path | None = None,
+    coco: Path | None = None,
+    encoding: str | None = None,
+    **options: Any,
 ) -> AddReport:
     """Add files, folders and archives, with the `options` of `load`."""
-    return load(run, walk(paths, manifest, coco), **options)
+    return load(run, walk(paths, manifest, coco, encoding, code_reader(run)), **options)
 
 
 def load(

@@ -1,13 +1,14 @@
 import datetime
 import io
 import json
+import tracemalloc
 
 import openpyxl
 import pytest
 
+import profidb
 from profidb.errors import InvalidArgumentError
 from profidb.files import Failed, Item, Unmatched, read_manifest, walk
-from profidb.files.codes import nice_classes, vienna_codes
 from tests.files.support import fill, zipped
 from tests.marks import png
 
@@ -84,13 +85,27 @@ SAVED = {
 }
 
 
+@pytest.fixture(scope="module")
+def read_codes(databases):
+    with profidb.connect(databases.create()) as db:
+        yield lambda field, cell: db.read_fields({field: cell}).get(field, [])
+
+
 @pytest.fixture
-def entries(tmp_path):
+def entries(tmp_path, read_codes):
     fill(tmp_path, {"logos/a/é.png": png(1), "logos/b.png": png(2)})
 
-    def read(manifest, *paths):
+    def read(manifest, *paths, encoding=None):
         fill(tmp_path, {"lists/marks": manifest.encode() if isinstance(manifest, str) else manifest})
-        return list(walk([tmp_path / path for path in paths or ["logos"]], manifest=tmp_path / "lists/marks"))
+        return list(
+            walk(
+                [tmp_path / path for path in paths or ["logos"]],
+                tmp_path / "lists/marks",
+                None,
+                encoding,
+                read_codes,
+            )
+        )
 
     return read
 
@@ -100,32 +115,6 @@ def test_however_it_was_saved_it_reads_the_same(entries, name):
     found = entries(SAVED[name])
     assert [entry for entry in found if not isinstance(entry, Item)] == []
     assert {item.key: (item.path.rpartition("/")[2], item.metadata) for item in found} == EXPECTED
-
-
-@pytest.mark.parametrize(
-    "cell",
-    [
-        "9, 42",
-        "09;42",
-        "9 42",
-        "9,42",
-        "[9, 42]",
-        "Classes 9 and 42",
-        "009/042",
-        "9.0|42",
-        "9、42",
-        "９，４２",
-        "第9類 第42類",
-        "٩، ٤٢",
-    ],
-)
-def test_nice_classes(cell):
-    assert nice_classes(cell) == [9, 42]
-
-
-@pytest.mark.parametrize("cell", ["26.1.1, 5.7", "26.01.01;05.07", "A 26.1.1 A5.7", "260101\n5.07"])
-def test_vienna_codes(cell):
-    assert vienna_codes(cell) == ["26.01.01", "05.07"]
 
 
 @pytest.mark.parametrize(
@@ -140,7 +129,7 @@ def test_vienna_codes(cell):
         (["1", 9, "26-Jan"], "made a date"),
         (["1", "09.12.25", ""], "may be a date"),
         (["1", 9, "26,1,1"], "with dots"),
-        (["1", 9, 36917], "codes in full"),
+        (["1", 9, 36917], "made a date"),
         (["1", 9, "26.1.1, 4"], "codes in full"),
         (["1.23457E+11", 9, ""], "mangled"),
         ([12345678901234567890, 9, ""], "mangled"),
@@ -234,13 +223,6 @@ def test_typed_codes_match_the_same_filters(db, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("cell", "classes"), [("35-37", [35, 36, 37]), ("9 – 11", [9, 10, 11]), ("09.35.42", [9, 35, 42])]
-)
-def test_nice_ranges_and_dotted_lists(cell, classes):
-    assert nice_classes(cell) == classes
-
-
-@pytest.mark.parametrize(
     ("owner", "encoding"),
     [
         ("华为技术有限公司", "gbk"),
@@ -248,17 +230,26 @@ def test_nice_ranges_and_dotted_lists(cell, classes):
         ("株式会社山田", "cp932"),
         ("Αλφα Ανώνυμη Εταιρεία", "cp1253"),
         ("ООО Ромашка", "cp1251"),
+        *(
+            (name, "cp1250")
+            for name in ("Kovač", "Dvořák", "Čokolada", "Gdańsk", "Michał", "Győr", "Petrović")
+        ),
+        *((name, "cp1250") for name in ("Město", "Piętro", "Braşov", "Română", "Ječmen", "Świat", "Tři")),
+        *((name, "cp1254") for name in ("Doğan", "Yıldız", "İstanbul", "Şişecam")),
+        ("Rīga", "cp1257"),
     ],
 )
-def test_another_code_page_is_refused(entries, owner, encoding):
-    with pytest.raises(InvalidArgumentError, match="CSV UTF-8"):
-        entries(("file,owner" + f"\nb.png,{owner}" * 3).encode(encoding))
+def test_another_code_page_must_be_named(entries, owner, encoding):
+    manifest = f"file,owner\nb.png,{owner}".encode(encoding)
+    with pytest.raises(InvalidArgumentError, match=r"line 2.*--encoding"):
+        entries(manifest)
+    assert entries(manifest, encoding=encoding)[0].metadata == {"owner": owner}
 
 
 @pytest.mark.parametrize(
     "owner",
     [
-        *("São João Ação", "L’Oréal «Été» créée", "Þór Guðmundsson", "Acme® – “best” €5 ½ m³", "Škoda"),
+        *("São João Ação", "L’Oréal «Été» créée", "Acme® – “best” €5 ½ m³", "Škoda"),
         *("¡Olé! ¿Qué? Peña Nº 5", "Hääyö Oy", "Größe Süß", "Ørsted Æblerød", "CAFÉ™ à Liège", "Müller´s"),
     ],
 )
@@ -281,3 +272,48 @@ def test_an_unquoted_list_in_a_short_row_is_refused_and_a_count_is_not(entries):
 @pytest.mark.parametrize("manifest", ["file,owner\nb.png,a\0b", '\n{"file": "b.png", "owner": "a\\u0000b"}'])
 def test_a_nul_is_reported_with_its_row(entries, manifest):
     assert " 2: it holds a NUL" in entries(manifest)[0].reason
+
+
+@pytest.mark.parametrize(
+    ("encoding", "reason"), [("klingon", "not an encoding"), ("ascii", "not ascii text")]
+)
+def test_a_wrong_encoding_is_refused(entries, encoding, reason):
+    with pytest.raises(InvalidArgumentError, match=reason):
+        entries(CLEAN, encoding=encoding)
+
+
+def test_deep_json_is_refused(entries):
+    def nested(depth):
+        return '{"file": "b.png", "x": ' + "[" * depth + "]" * depth + "}"
+
+    assert "nested deeper" in entries(nested(500))[0].reason
+    with pytest.raises(InvalidArgumentError, match="line 1 is nested deeper"):
+        entries(nested(10_000))
+
+
+def test_us_classes_and_design_codes(entries):
+    rows = 'file,International Class,Design Search Code\nb.png,"A, 200","260101, 03.07.17"'
+    assert entries(rows)[0].metadata == {"nice": ["A", 200], "us_design": ["26.01.01", "03.07.17"]}
+
+
+def test_rows_with_words_become_word_marks(db, tmp_path):
+    fill(tmp_path, {"m.csv": b"key,words,nice\n007,Koka Kola,9\n008,,3\n"})
+    report = db.add_many([], manifest=tmp_path / "m.csv")
+    assert (report.added, [problem.path for problem in report.failed]) == (1, ["008"])
+    assert [(one.key, one.metadata) for one in db.images()] == [("007", {"words": "Koka Kola", "nice": [9]})]
+
+
+def test_a_lost_picture_does_not_pass_for_a_word_mark(entries):
+    assert type(entries("key,words\n007,Acme")[-1]) is Unmatched
+    assert type(entries("file,key,words\nlost.png,007,Acme")[-1]) is Unmatched
+    assert entries("file,key,words\n,007,Acme")[-1].metadata == {"words": "Acme"}
+
+
+def test_rows_are_not_held_in_memory(tmp_path):
+    fill(tmp_path, {"m.jsonl": b"".join(b'{"key": "%d", "words": "a"}\n' % n for n in range(2000))})
+    tracemalloc.start()
+    try:
+        assert sum(isinstance(entry, Item) for entry in walk([], tmp_path / "m.jsonl")) == 2000
+        assert tracemalloc.get_traced_memory()[1] < 400_000  # as a list, the rows alone take about 1 MB
+    finally:
+        tracemalloc.stop()

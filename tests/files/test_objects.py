@@ -29,7 +29,7 @@ def test_polygons_and_boxes(tmp_path):
     )
     fill(tmp_path, {"x/a.png": png(1), "m.csv": b"file,key,nice\na.png,007,9"})
     (item,) = walk(tmp_path / "x", coco=path, manifest=tmp_path / "m.csv")
-    assert (item.key, item.metadata, item.size, item.read()) == ("007", {"nice": [9]}, (40, 30), png(1))
+    assert (item.key, item.metadata, item.size, item.read()) == ("007", {"nice": ["9"]}, (40, 30), png(1))
     assert item.objects == [
         {"class": "door", "box": [1, 2, 11, 22]},
         {"class": "door", "outline": [[0, 0], [9, 0], [0, 9]]},

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, File, Header, Query, Response
 from pydantic import BaseModel, Field
 
-from profidb.files.rows import CODE_READERS, add_codes
+from profidb.files.headings import CODE_FIELDS
 from profidb.models import Image, Metadata, Outcome
 from profidb.web.forms import AddForm, Fields, FormRoute, JsonObject, content_of
 from profidb.web.rasters import Size
@@ -59,17 +59,14 @@ def images(listing: Annotated[Listing, Query()], uses: Uses) -> Page:
 def add(form: Annotated[AddForm, File()], uses: Uses) -> Added:
     """Store an image. It can be found at once."""
     key = form.key or form.image.filename or ""
-    metadata = form.metadata and _with_codes_read(form.metadata)
+    metadata = form.metadata and _with_codes_read(form.metadata, uses)
     return Added(key=key, outcome=uses.db.add(content_of(form.image), key, metadata, replace=form.replace))
 
 
-def _with_codes_read(metadata: Metadata) -> Metadata:
+def _with_codes_read(metadata: Metadata, uses: Uses) -> Metadata:
     """Nice classes and Vienna codes that come as text are read as a manifest's cells are."""
-    read = dict(metadata)
-    for name in CODE_READERS:
-        if isinstance(read.get(name), str):
-            add_codes(read, name, read.pop(name))
-    return read
+    typed = {name: metadata[name] for name in CODE_FIELDS if isinstance(metadata.get(name), str)}
+    return {name: value for name, value in metadata.items() if name not in typed} | uses.db.read_fields(typed)
 
 
 # The key is a parameter because a path cannot carry every key: clients and proxies rewrite "a/../b".
