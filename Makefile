@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
 .PHONY: demo test lint clean
@@ -19,9 +19,8 @@ clean:
 	rm -rf .venv build dist
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \
-		|| { echo 'profidb needs Python 3.11 or later: make PYTHON=/path/to/python' >&2; exit 1; }
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv .venv \
+		|| { echo 'profidb needs Python $(shell cat .python-version): make PYTHON=/path/to/python' >&2; exit 1; }
 
 .venv/.runtime: pyproject.toml | $(BIN)/pip
 	$(BIN)/python -m pip install --quiet --editable .
