@@ -1,65 +1,57 @@
 // Calls to the server. A failure throws an Error whose message can be shown as it is.
 
-const present = (fields) => Object.entries(fields).filter(([, value]) => value != null);
+import { present } from "./address.js";
+import { fileOf } from "./uploads.js";
 
-const encode = (value) =>
-  typeof value === "object" && !(value instanceof Blob) ? JSON.stringify(value) : value;
+const encode = (value) => (typeof value === "object" && !(value instanceof Blob) ? JSON.stringify(value) : value);
 
-export function address(path, fields = {}) {
-  const parameters = new URLSearchParams(present(fields).map(([name, value]) => [name, encode(value)]));
-  return parameters.size ? `api/${path}?${parameters}` : `api/${path}`;
+export function url(path, fields = {}) {
+  const entries = Object.entries(present(fields)).map(([name, value]) => [name, encode(value)]);
+  return entries.length ? `api/${path}?${new URLSearchParams(entries)}` : `api/${path}`;
 }
 
-async function send(url, options) {
+async function request(address, options) {
   let response;
   try {
-    response = await fetch(url, options);
+    response = await fetch(address, options);
   } catch {
     throw new Error("The server cannot be reached. Check that profidb serve is still running.");
   }
   if (response.ok) return response;
   const body = await response.json().catch(() => ({}));
-  throw new Error(body.error ?? `The server answered with status ${response.status}.`);
+  const message = body.error ?? `The server answered with status ${response.status}.`;
+  throw Object.assign(new Error(message), { status: response.status });
 }
-
-export const get = async (path, fields, signal) => (await send(address(path, fields), { signal })).json();
-
-export const remove = (path, fields) => send(address(path, fields), { method: "DELETE" });
 
 // Multipart rewrites the line ends in text, which would make another key of it.
 const hasLineEnd = ([, value]) => typeof value === "string" && /[\r\n]/.test(value);
 
-/** Posts a form and gives the response. */
-export function submit(path, fields, signal) {
-  const entries = present(fields);
-  const body = entries.some(([, value]) => value instanceof Blob) ? new FormData() : new URLSearchParams();
-  for (const entry of entries) if (!hasLineEnd(entry)) body.append(entry[0], encode(entry[1]));
-  return send(address(path, Object.fromEntries(entries.filter(hasLineEnd))), {
-    method: "POST",
-    body,
-    signal,
-  });
+/** Sends a form. The field `upload` stands for a file that the browser keeps. */
+export async function submit(method, path, { upload, ...fields } = {}, signal) {
+  const entries = Object.entries(present({ ...fields, ...(upload && { image: await fileOf(upload) }) }));
+  const multipart = entries.some(([, value]) => value instanceof Blob);
+  const inAddress = multipart ? entries.filter(hasLineEnd) : [];
+  const body = multipart ? new FormData() : new URLSearchParams();
+  for (const entry of entries) if (!inAddress.includes(entry)) body.append(entry[0], encode(entry[1]));
+  return request(url(path, Object.fromEntries(inAddress)), { method, body, signal });
 }
 
-export const post = async (path, fields, signal) => (await submit(path, fields, signal)).json();
+export const get = async (path, fields, signal) => (await request(url(path, fields), { signal })).json();
 
-export const thumbnail = (key, size = "small") => address("thumbnail", { key, size });
+export const post = async (path, fields, signal) => (await submit("POST", path, fields, signal)).json();
 
-/**
- * Makes a runner in which the newest task wins: starting one aborts the one before, whose outcome
- * is then dropped even if it has already arrived. Running nothing just cancels.
- */
-export function newestOnly() {
-  let controller;
-  return async (task, done, failed) => {
-    controller?.abort();
-    if (!task) return;
-    const { signal } = (controller = new AbortController());
-    try {
-      const value = await task(signal);
-      if (!signal.aborted) done(value);
-    } catch (error) {
-      if (!signal.aborted) failed(error);
-    }
-  };
+export const patch = async (path, fields) => (await submit("PATCH", path, fields)).json();
+
+export const remove = (path, fields) => request(url(path, fields), { method: "DELETE" });
+
+/** Saves the answer as the file that the server names. */
+export async function download(path, fields) {
+  const response = await submit("POST", path, fields);
+  const href = URL.createObjectURL(await response.blob());
+  const [, name] = response.headers.get("Content-Disposition").match(/filename="(.+)"/);
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60000);
 }
+
+/** `picture` changes when the mark is replaced. A page never asks twice for one address, whatever its ETag. */
+export const thumbnail = ({ key, picture }, size = "small") => url("thumbnail", { key, size, v: picture });

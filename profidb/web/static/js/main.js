@@ -1,43 +1,69 @@
-// Shows the view that the address names, and hands it dropped and pasted files.
+// Draws the screen that the address names, and hands it dropped and pasted files.
 
-import { collectionView } from "./collection-view.js";
-import { fill } from "./dom.js";
-import { current, searchFor } from "./navigation.js";
-import { searchView } from "./search-view.js";
-import { sketchView } from "./sketch-view.js";
-import { refreshHitCount, refreshStatus } from "./status.js";
-import { watchView } from "./watch-view.js";
-import { toast } from "./widgets.js";
+import { useGet } from "./answers.js";
+import { addFiles, Collection } from "./marks/collection.js";
+import { RecordDialog } from "./marks/record.js";
+import { Masthead } from "./masthead.js";
+import { MatterBar } from "./matters/judging.js";
+import { Matter } from "./matters/matter.js";
+import { matterFor, Matters } from "./matters/matters.js";
+import { keepPlace } from "./place.js";
+import { searchFiles } from "./search/query.js";
+import { Search } from "./search/search.js";
+import { Sketch } from "./sketch/sketch.js";
+import { start, state, toast } from "./store.js";
+import { forgetOldUploads } from "./uploads.js";
+import { html, render, useEffect, useState } from "./view.js";
+import { Watch, watchFiles } from "./watch/watch.js";
+import { Toasts } from "./widgets/notices.js";
 
-const MAKERS = { search: searchView, sketch: sketchView, collection: collectionView, watch: watchView };
-const main = document.querySelector("main");
-const views = {};
-let active;
+// A screen that changes the database with dropped files needs the right to. Otherwise they are searched for.
+const SCREENS = {
+  search: { title: "Search", Screen: Search, inMatter: true },
+  sketch: { title: "Sketch", Screen: Sketch, inMatter: true },
+  matters: { title: "Matters", Screen: Matters, takeFiles: matterFor },
+  matter: { title: "Matters", Screen: Matter },
+  collection: { title: "Collection", Screen: Collection, takeFiles: addFiles },
+  watch: { title: "Watch", Screen: Watch, takeFiles: watchFiles },
+};
+const STATUS_SECONDS = 60;
 
-function route() {
-  const { view, subject } = current();
-  const name = Object.hasOwn(MAKERS, view) ? view : "search";
-  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
-  for (const link of document.querySelectorAll("nav a"))
-    link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
-  document.title = `${name[0].toUpperCase()}${name.slice(1)} · profidb`;
-  const before = active;
-  before?.leave?.();
-  active = views[name] ??= MAKERS[name]();
-  fill(main, active.element);
-  active.enter(subject, active !== before);
-  // The control that led here is gone, and the keyboard would start again from the masthead.
-  if (before && document.activeElement === document.body) main.focus();
-  scrollTo(0, 0);
-  refreshStatus();
+const screen = () => (Object.hasOwn(SCREENS, state.at.view) ? SCREENS[state.at.view] : SCREENS.search);
+
+let redraw = () => {};
+
+function Page() {
+  const [, setDrawn] = useState();
+  redraw = () => setDrawn({});
+  const { answer, error } = useGet("status", {}, { every: STATUS_SECONDS });
+  state.status = answer ?? null;
+  const { at, dialogs } = state;
+  const { title, Screen, inMatter } = screen();
+  useEffect(() => void (document.title = `${title} · profidb`), [title]);
+  return html`
+    <${Masthead} title=${title} error=${error} />
+    <main tabindex="-1">
+      ${inMatter && at.matter && html`<${MatterBar} />`}
+      ${(answer || error) && html`<${Screen} />`}
+    </main>
+    ${at.record != null && html`<${RecordDialog} name=${at.record} />`}
+    ${dialogs.map(({ id, Form, props, close }) => html`<${Form} key=${id} ...${props} close=${close} />`)}
+    <${Toasts} />
+    <datalist id="fields">${answer?.fields.map((field) => html`<option value=${field} />`)}</datalist>
+  `;
 }
 
-function takeFiles(files) {
-  if (active.takeFiles) active.takeFiles(files);
-  else searchFor({ file: files[0] });
+async function takeFiles(files) {
+  const take = (state.status?.may_write && screen().takeFiles) || searchFiles;
+  try {
+    await take(files);
+  } catch (error) {
+    toast(error.message, { error: true });
+  }
 }
 
 const carriesFiles = (event) => event.dataTransfer.types.includes("Files");
+const takesText = (event) => event.target.matches?.("input, textarea");
 const showDropTarget = (on) => document.body.classList.toggle("dropping", on);
 
 addEventListener("dragover", (event) => {
@@ -47,19 +73,20 @@ addEventListener("dragover", (event) => {
 addEventListener("dragleave", (event) => event.relatedTarget || showDropTarget(false));
 addEventListener("drop", (event) => {
   showDropTarget(false);
-  if (!carriesFiles(event) && event.target instanceof HTMLInputElement) return;
+  if (!carriesFiles(event) && takesText(event)) return;
   event.preventDefault();
   if (event.dataTransfer.files.length) takeFiles([...event.dataTransfer.files]);
-  else toast("That was a link or text. Copy the image itself and paste it here.", "error");
+  else toast("That was a link or text. Copy the image itself and paste it here.", { error: true });
 });
 addEventListener("paste", (event) => {
   // Spreadsheets put a picture of the copied cells beside their text.
-  const typing = event.target instanceof HTMLInputElement && event.clipboardData.types.includes("text/plain");
+  const typing = takesText(event) && event.clipboardData.types.includes("text/plain");
   if (typing || !event.clipboardData.files.length) return;
   event.preventDefault();
   takeFiles([...event.clipboardData.files]);
 });
-history.scrollRestoration = "manual"; // results arrive too late for the browser to restore it
-addEventListener("popstate", route);
-route();
-if (!views.watch) refreshHitCount();
+
+start(() => redraw());
+keepPlace();
+render(html`<${Page} />`, document.body);
+forgetOldUploads();

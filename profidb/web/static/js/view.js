@@ -1,0 +1,8 @@
+// The view library. Values in a template only ever become text or attributes, never markup.
+
+import htm from "../vendor/htm.js";
+import { h } from "../vendor/preact.js";
+
+export const html = htm.bind(h);
+export { render } from "../vendor/preact.js";
+export { useEffect, useId, useLayoutEffect, useMemo, useRef, useState } from "../vendor/hooks.js";
