@@ -51,6 +51,6 @@ async function preview(path, { upload }) {
 /** The address of a query's picture, if it has one. `mark` is the stored mark that its key names. */
 export function useQueryPicture({ upload, saved }, mark) {
   const { answer } = useAnswer(preview, "preview", upload ? { upload } : null);
-  if (saved) return url("matters/picture", { saved });
+  if (saved) return url("matters/picture", { saved, size: "large" });
   return mark?.picture ? thumbnail(mark, "large") : answer;
 }

@@ -34,7 +34,7 @@ export function WatchForm({ queries, filters, close }) {
   async function begin() {
     checkDistinct(form.rows.map(({ name }) => name), "name");
     for (const row of form.rows.filter(({ done }) => !done)) {
-      const fields = { ...(typed ? { words: row.name } : row.query), name: row.name, ...optionsOf(form), ...filterFields(form) };
+      const fields = { ...(typed ? { words: row.name } : row.query), name: row.name, ...optionsOf(form), ...filterFields(form), unclassified: String(Boolean(form.lacking)) };
       await post("watches", fields).then(() => (row.done = true), (error) => (row.error = error));
       update();
     }

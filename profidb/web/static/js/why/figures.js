@@ -1,10 +1,11 @@
 // The pictures of an explanation: each mark, and where they fit, the query laid over the match.
 
 import { thumbnail } from "../api.js";
-import { extent, grow, rectAttributes, squareAround } from "../geometry.js";
+import { bounds, extent, grow, rectAttributes, squareAround } from "../geometry.js";
 import { Framed, largestFirst, Lettering, MarkFigure, Picture, Shape, Stage, viewOfMark } from "../marks/figure.js";
-import { html, useMemo } from "../view.js";
-import { placeNumbers } from "./numbers.js";
+import { html } from "../view.js";
+
+const NUMBER_RADIUS = 1 / 30; // of the mark's longer side, as the server assumes
 
 const Captioned = ({ title, name, children }) => html`
   <figure>
@@ -26,15 +27,16 @@ function Outlines({ objects, pairs, side, singled }) {
   });
 }
 
-function Numbers({ objects, pairs, side, view, singled }) {
-  const radius = extent(view)[0] / (matchMedia("(max-width: 860px)").matches && pairs.length < 25 ? 22 : 36);
-  const places = useMemo(() => placeNumbers(pairs.map((pair) => objects[pair[side]]), objects, view, radius), [objects, pairs, radius]);
+/** The server has placed them, so that none covers another. A line joins each to a shape that it had no room on. */
+function Numbers({ objects, pairs, side, singled }) {
+  const radius = Math.max(...extent(bounds(objects.flatMap(({ outline }) => outline)))) * NUMBER_RADIUS;
   const group = (kind, draw) =>
-    places.map((place, number) => html`<g class="${kind} ${fading(singled, number)}" data-pair=${number}>${draw(place, number)}</g>`);
+    pairs.map((pair, number) => html`
+      <g class="${kind} ${fading(singled, number)}" data-pair=${number}>${draw(pair[`${side}_label`], pair[`${side}_anchor`], number)}</g>`);
   return [
-    group("leader", ({ anchor, at }) => at !== anchor && html`<path d="M${anchor}L${at}" /><circle cx=${anchor[0]} cy=${anchor[1]} r=${radius / 6} />`),
-    group("number", ({ at: [x, y] }, number) => html`
-      <circle cx=${x} cy=${y} r=${radius} stroke=${pairs[number].colour} /><text x=${x} y=${y} font-size=${radius * 1.2}>${number + 1}</text>`),
+    group("leader", (at, anchor) => html`<path d="M${anchor}L${at}" /><circle cx=${anchor[0]} cy=${anchor[1]} r=${radius / 6} />`),
+    group("number", ([x, y], _, number) => html`
+      <circle cx=${x} cy=${y} r=${radius} stroke=${pairs[number].colour} /><text x=${x} y=${y} font-size=${radius * 1.25}>${number + 1}</text>`),
   ];
 }
 
@@ -44,7 +46,9 @@ function Drawn({ side, explanation: { evidence, pairs, descriptions }, href, mar
   const { objects, width, height } = description;
   const part = evidence[side]?.kind !== "whole" && evidence.channel === "drawing" ? evidence[side]?.box : null;
   const box = part ?? searched;
-  const view = searched ? squareAround([0, 0, width, height], 1.08) : viewOfMark(description, evidence[side]?.box);
+  const labels = marked ? pairs.map((pair) => pair[`${side}_label`]) : [];
+  const numbered = squareAround(bounds([...objects.flatMap(({ outline }) => outline), ...labels]), 1.12);
+  const view = searched ? squareAround([0, 0, width, height], 1.12) : marked ? numbered : viewOfMark(description, evidence[side]?.box);
   const margin = extent(view)[0] * 0.025;
   const shared = { objects, pairs, side, singled };
   return html`
@@ -52,7 +56,7 @@ function Drawn({ side, explanation: { evidence, pairs, descriptions }, href, mar
       ${href && html`<${Picture} href=${href} size=${[width, height]} />`}
       ${!href && !marked && largestFirst(objects).map(([, { outline, colour, hole }]) => html`<${Shape} outline=${outline} fill=${hole ? "#ffffff" : colour} />`)}
       ${box && html`<rect class="region" ...${rectAttributes(grow(box, margin))} rx=${margin} />`}
-      ${marked && html`<g class="marking"><${Outlines} ...${shared} /><${Numbers} ...${shared} view=${view} /></g>`}
+      ${marked && html`<g class="marking"><${Outlines} ...${shared} /><${Numbers} ...${shared} /></g>`}
     <//>
   `;
 }

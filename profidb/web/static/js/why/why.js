@@ -7,22 +7,31 @@ import { change, closeOver, remember, state } from "../store.js";
 import { html, useEffect, useLayoutEffect, useState } from "../view.js";
 import { Checkbox, IconButton } from "../widgets/controls.js";
 import { Dialog } from "../widgets/dialog.js";
-import { Icon } from "../widgets/icons.js";
 import { Failure, Loading } from "../widgets/notices.js";
 import { Figures, hasFit } from "./figures.js";
 
 const close = () => closeOver("why");
 const idOf = (item) => item.id ?? item.key;
 
-const Evidence = ({ gave }) => html`
+const Evidence = ({ items }) => html`
   <dl class="evidence">
-    ${gave.toSorted((a, b) => b.carried - a.carried).map(({ label, value, text, carried }) => html`
+    ${items.map(({ label, value, text, carried }) => html`
       <div class=${carried ? "carried" : "secondary"}>
-        <dt>${label}${carried && html`<span class="tag">carried the score</span>`}</dt>
+        <dt>${label}</dt>
         <dd>${value == null ? html`<span class="hint">does not apply</span>` : html`<${ScoreBar} value=${value} />`}</dd>
-        <dd class="hint meaning">${text}</dd>
+        <dd class="hint meaning">${sentence(text ?? "")}</dd>
       </div>`)}
   </dl>
+`;
+
+const Technical = ({ explanation: { channels, details, gave, ...explanation }, marked }) => html`
+  <div class="stack">
+    <${Evidence} items=${channels.map((channel) => ({ ...channel, value: channel.score, text: channel.reason }))} />
+    ${gave.length > 0 && html`<h3>The drawings</h3>`}
+    <ul class="finding">${details.map((text) => html`<li>${text}</li>`)}</ul>
+    <${Evidence} items=${gave} />
+    ${marked && html`<${Relations} ...${explanation} />`}
+  </div>
 `;
 
 function Relations({ relations, pairs }) {
@@ -30,18 +39,10 @@ function Relations({ relations, pairs }) {
   // That two shapes lie apart in both marks goes without saying.
   const notable = relations.filter(({ query, match }) => query !== "disjoint" || match !== "disjoint").toSorted((a, b) => a.agree - b.agree);
   return notable.length > 0 && html`
-    <div class="relations" tabindex="0" role="group" aria-label="How the shapes lie">
-      <table>
-        <thead><tr><th>Shapes</th><th>In the query</th><th>In the match</th><th>Same</th></tr></thead>
-        <tbody>
-          ${notable.map((relation) => html`
-            <tr class=${relation.agree ? "" : "differs"} data-pair=${relation.pairs.join()}>
-              <td>${relation.pairs.map(chip)}</td><td>${relation.query_text}</td><td>${relation.match_text}</td>
-              <td aria-label=${relation.agree ? "same" : "differs"}><${Icon} name=${relation.agree ? "check" : "close"} /></td>
-            </tr>`)}
-        </tbody>
-      </table>
-    </div>
+    <ul class="relations" tabindex="0" aria-label="How the shapes lie">
+      ${notable.map((relation) => html`
+        <li class=${relation.agree ? "" : "differs"} data-pair=${relation.pairs.join()}>${relation.pairs.map(chip)} ${sentence(relation.text)}</li>`)}
+    </ul>
   `;
 }
 
@@ -61,7 +62,7 @@ function Content({ explanation, item, ours, classes, footer }) {
           ${footer}
           <details class="more" open=${memory.technical} onToggle=${({ target }) => remember({ technical: target.open }, { redraw: false })}>
             <summary>Technical evidence</summary>
-            <div class="stack"><${Evidence} ...${explanation} />${marked && html`<${Relations} ...${explanation} />`}</div>
+            <${Technical} explanation=${explanation} marked=${marked} />
           </details>
         </section>
         ${Object.keys(item.metadata).length > 0 && html`<section class="stack"><h3>Record</h3><${Record} metadata=${item.metadata} ours=${classes} /></section>`}

@@ -1,7 +1,6 @@
-// A note that saves itself. What is typed is kept with the history entry until the server has it, and it
-// never overwrites what someone else wrote meanwhile.
+// A note that saves itself. What is typed is kept with the history entry until the server has it.
 
-import { remember, state } from "../store.js";
+import { remember, state, toast } from "../store.js";
 import { html, useEffect, useRef, useState } from "../view.js";
 import { Button } from "./controls.js";
 
@@ -12,55 +11,54 @@ function setDraft(id, draft) {
   remember({ drafts: draft ? { ...others, [id]: draft } : others });
 }
 
-/** `save(text, was)` fails with status 409 if the stored note is no longer `was`. `id` names the note. */
+/**
+ * `save(text, was)` gives the note as it is stored: if someone else has changed it since it was `was`, that
+ * holds both texts. `id` names the note.
+ */
 export function Note({ id, note, label, save }) {
   const stored = note ?? "";
   const draft = state.memory.drafts?.[id];
   const [error, setError] = useState(null);
   const sending = useRef(false);
+  const latest = useRef();
+  latest.current = draft;
 
   async function send() {
-    const { entry, memory } = state;
-    const sent = memory.drafts?.[id];
+    const { entry } = state;
+    const sent = latest.current;
     if (!sent || sent.saved || sending.current) return;
     sending.current = true;
-    const failure = await save(sent.text, sent.was).then(() => null, (failure) => failure);
+    const kept = await save(sent.text, sent.was).then((text) => (setError(null), text ?? ""), setError);
     sending.current = false;
-    setError(failure);
-    if (failure || state.entry !== entry) return;
-    const { text } = state.memory.drafts?.[id] ?? sent;
-    setDraft(id, { text, was: sent.text, before: stored, saved: text === sent.text });
-    send();
+    if (kept == null || state.entry !== entry) return;
+    const joined = kept.trim() !== sent.text.trim();
+    if (joined) toast("Someone else changed this note meanwhile. It now holds both texts.");
+    const { text } = state.memory.drafts?.[id] ?? sent; // the typing may have gone on
+    setDraft(id, { text: joined ? withEdit(kept, sent.text.trim(), text) : text, was: kept, before: stored, saved: text === sent.text });
   }
 
   useEffect(() => {
     if (!draft) return;
-    // A saved draft stands in for the note until the server's next answer brings it.
-    if (draft.saved ? stored !== draft.before || stored === draft.text : !sending.current && stored === draft.text)
-      return setDraft(id, null);
+    // A saved draft stands in for the note until the server's next answer brings it, and while it is being typed in.
+    if (draft.saved) return void (stored !== draft.was ? stored !== draft.before && setDraft(id, null) : draft.text === stored && setDraft(id, null));
     const timer = setTimeout(send, PAUSE);
     return () => clearTimeout(timer);
   }, [draft, stored]);
+  useEffect(() => () => send(), []); // Back leaves the screen without a blur
 
   const onInput = ({ target }) => setDraft(id, { text: target.value, was: draft?.was ?? stored });
-  const settle = (text) => (setError(null), setDraft(id, text == null ? null : { text, was: stored }));
-  const clash = draft && error?.status === 409;
   return html`
     <div class="note">
       <textarea dir="auto" rows="2" placeholder="Note" aria-label=${label} value=${draft?.text ?? stored} onInput=${onInput} onBlur=${send}></textarea>
-      ${clash
-        ? html`
-          <div class="stack" role="alert">
-            <p class="problem">Meanwhile someone else wrote: <q>${stored}</q></p>
-            <div class="row wrap">
-              <${Button} onClick=${() => settle(`${stored}\n${draft.text}`)}>Keep both<//>
-              <${Button} onClick=${() => settle(draft.text)}>Keep mine<//>
-              <${Button} onClick=${() => settle(null)}>Keep theirs<//>
-            </div>
-          </div>`
-        : draft && error
-          ? html`<p class="problem" role="alert">Not saved yet. ${error.message} <${Button} kind="quiet" onClick=${send}>Try again<//></p>`
-          : html`<span class="hint saving">${draft && !draft.saved && "Saving…"}</span>`}
+      ${draft && error
+        ? html`<p class="problem" role="alert">Not saved yet. ${error.message} <${Button} kind="quiet" onClick=${send}>Try again<//></p>`
+        : html`<span class="hint saving">${draft && !draft.saved && "Saving…"}</span>`}
     </div>
   `;
+}
+
+/** `whole`, with its last `part` replaced. */
+function withEdit(whole, part, edited) {
+  const at = whole.lastIndexOf(part);
+  return at < 0 ? whole : whole.slice(0, at) + edited + whole.slice(at + part.length);
 }
