@@ -5,7 +5,7 @@ import hmac
 import ipaddress
 import re
 import socket
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from profidb.errors import InvalidArgumentError
 
@@ -31,8 +31,24 @@ class Access:
         if not self._local:
             self._names |= {address.lower(), socket.gethostname().lower()}
         self._token = token
-        # Browsers send a cookie to every port of a host, so it does not hold the token itself.
-        self.session = hmac.new((token or "").encode(), b"profidb session", hashlib.sha256).hexdigest()
+
+    @property
+    def has_token(self) -> bool:
+        return self._token is not None
+
+    def cookie(self, host: str) -> tuple[str, str]:
+        """The name and value of the session cookie, for a Host header.
+
+        Browsers send a cookie to every port of a host. So it does not hold the token itself, and a server on
+        another port neither replaces it nor accepts it.
+        """
+        name, value = (
+            hmac.new(
+                (self._token or "").encode(), f"{use} {host.lower()}".encode(), hashlib.sha256
+            ).hexdigest()
+            for use in ("name", "session")
+        )
+        return f"profidb_{name[:12]}", value
 
     def knows_host(self, header: str) -> bool:
         """Whether a Host header names this server, and not a foreign site that resolves to it."""
@@ -42,13 +58,14 @@ class Access:
         # Nobody can point an address elsewhere, as they can a name; behind NAT ours is not known.
         return _is_loopback(host) or host in self._names or (not self._local and _address(host) is not None)
 
-    def admits(self, authorization: str, session: str) -> bool:
+    def admits(self, authorization: str, host: str, cookies: Mapping[str, str]) -> bool:
         """Whether an Authorization header or a session cookie shows knowledge of the token."""
         if self._token is None:
             return True
         scheme, _, credentials = authorization.partition(" ")
         bearer = scheme.lower() == "bearer" and _equal(credentials, self._token)
-        return bearer or _equal(session, self.session)
+        name, session = self.cookie(host)
+        return bearer or _equal(cookies.get(name, ""), session)
 
 
 def _equal(given: str, secret: str) -> bool:

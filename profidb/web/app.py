@@ -12,8 +12,8 @@ from fastapi.staticfiles import StaticFiles
 from profidb.client.clients import Client
 from profidb.web.access import Access
 from profidb.web.failures import Failure, answer_failures
-from profidb.web.guard import SESSION_COOKIE, STATIC, Guard
-from profidb.web.routes import collection, searching, watching
+from profidb.web.guard import STATIC, Guard
+from profidb.web.routes import collection, matters, screens, searching, watching
 from profidb.web.services import open_services
 
 _ANY_FAILURE: dict[int | str, dict[str, Any]] = {"default": {"model": Failure, "description": "A failure."}}
@@ -24,7 +24,7 @@ def create_app(db: Client, access: Access, max_upload: int) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Any]]:
-        with open_services(db) as services:
+        with open_services(db, access.has_token) as services:
             yield {"services": services}
 
     app = FastAPI(
@@ -39,14 +39,14 @@ def create_app(db: Client, access: Access, max_upload: int) -> FastAPI:
     )
     app.add_middleware(Guard, access=access, max_upload=max_upload)
     answer_failures(app)
-    for routes in (searching, collection, watching):
+    for routes in (searching, collection, watching, matters, screens):
         app.include_router(routes.router, prefix="/api", responses=_ANY_FAILURE)
 
     @app.post("/api/session", status_code=204, include_in_schema=False)
     async def sign_in(request: Request, response: Response) -> None:
         """The guard has checked the token. Pictures cannot send it as a header, so the page gets a cookie."""
         secure = request.headers.get("origin", "").startswith("https:")
-        response.set_cookie(SESSION_COOKIE, access.session, httponly=True, samesite="strict", secure=secure)
+        response.set_cookie(access.session, httponly=True, samesite="strict", secure=secure)
 
     @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
     async def page() -> Response:

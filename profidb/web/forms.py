@@ -10,7 +10,7 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from starlette.datastructures import FormData
 
-from profidb.models import MAX_MATCHES, Mode
+from profidb.models import MAX_MATCHES, MODES, Mode
 
 
 def _not_a_number(name: str) -> None:
@@ -29,6 +29,24 @@ FromJson = BeforeValidator(_parsed, json_schema_input_type=str)
 FromCommas = BeforeValidator(lambda text: str(text).replace(",", " ").split(), json_schema_input_type=str)
 
 JsonObject = Annotated[dict[str, Any], FromJson]
+
+
+def _json_or_text(text: str) -> Any:
+    return _parsed(text) if str(text).lstrip().startswith(("{", "[")) else [text]
+
+
+# One value may go without the brackets and quotes of a JSON list.
+OrText = BeforeValidator(_json_or_text, json_schema_input_type=str)
+Texts = Annotated[list[str], OrText]
+Operator = Literal["=", "!=", "~", ">=", "<=", ">", "<"]
+Format = Literal["pdf", "html", "xlsx", "csv"]
+Saved = Annotated[
+    str,
+    Field(
+        pattern=r"^[0-9]{1,18}(\.[0-9]{1,18})?$",
+        description="A picture that a matter keeps: 7 is matter 7's mark, and 7.31 that of its search 31.",
+    ),
+]
 
 
 class _FormRequest(Request):
@@ -67,14 +85,27 @@ class Fields(BaseModel):
         return {name: text for name, text in texts.items() if text != ""}
 
 
+class FilterForm(Fields):
+    filter: Annotated[dict[str, Any] | list[str | dict[str, Any]], OrText] | None = Field(
+        None, description='{"nice": [9, 42]}, an entry such as filed>=2020, or a JSON list of either.'
+    )
+    where: Annotated[list[tuple[str, Operator, str]], FromJson] | None = Field(
+        None, description='More entries, each in its three parts: [["filed", ">=", "2020"]].'
+    )
+    lacking: bool = Field(False, description="Also admit marks that lack a filtered field.")
+
+
 class QueryForm(Fields):
-    """What to search for: an image, a stored key or objects."""
+    """What to search for. Words and a subject are a query of their own, or join one of the others."""
 
     image: UploadFile | None = Field(None, description="The query image.")
     key: str | None = Field(None, description="A stored image, which is left out of the result.")
     objects: Annotated[list[Any], FromJson] | None = Field(
         None, description='Labelled objects as JSON: [{"class": "circle", "box": [0, 0, 9, 9]}].'
     )
+    saved: Saved | None = None
+    words: str | None = Field(None, description="Words, in place of those that the picture shows.")
+    subject: str | None = Field(None, description="What is shown, such as: a lion with a crown.")
     crop: Annotated[tuple[float, float, float, float], FromCommas] | None = Field(
         None, description="left,top,right,bottom in pixels."
     )
@@ -84,63 +115,29 @@ class QueryForm(Fields):
 
     @model_validator(mode="after")
     def _has_a_query(self) -> "QueryForm":
-        if (self.image is None and self.objects is None) == (self.key is None):
-            raise ValueError("send one query: a file in the field `image`, a `key` or `objects`")
+        given = (self.image is not None or self.objects is not None) + bool(self.key) + bool(self.saved)
+        if given > 1 or not (given or self.words or self.subject or getattr(self, "like", None)):
+            raise ValueError(
+                "send one query: a file in the field `image`, a `key`, `objects`, `words` or a `subject`"
+            )
         return self
 
     @property
     def label(self) -> str:
-        return (self.image.filename or "image") if self.image else self.key or "sketch"
-
-    @property
-    def content(self) -> bytes | None:
-        return None if self.image is None else content_of(self.image)
-
-    def query(self) -> dict[str, Any]:
-        """The arguments for the client's `describe` and `search`."""
-        return {"source": self.content} | {
-            name: getattr(self, name) for name in ("key", "objects", "crop", "select")
-        }
+        if self.image:
+            return self.image.filename or "image"
+        return self.key or self.words or self.subject or ("sketch" if self.objects else "query")
 
 
-class SearchForm(QueryForm):
+class SearchForm(QueryForm, FilterForm):
+    like: Texts = Field([], description="Draw the results towards a stored mark: its key, or a JSON list.")
+    unlike: Texts = Field([], description="Or away from it.")
     k: int = Field(10, ge=1, le=MAX_MATCHES, description="How many matches.")
-    mode: Mode = "overall"
+    mode: Mode = Field("overall", description=", ".join(MODES))
     threshold: int | None = Field(
         None, description="Drop images that lack more than this many of the query's objects of one class."
     )
-    filter: JsonObject | None = Field(None, description='Metadata as JSON: {"nice": [9, 42]}.')
     exact: bool = Field(False, description="Scan everything, with no approximate index.")
-
-    def options(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("k", "mode", "threshold", "filter", "exact")}
-
-
-class ExplainForm(QueryForm):
-    match: str = Field(description="The stored image's key.")
-    mode: Mode = "overall"
-
-
-class ReportForm(SearchForm):
-    format: Literal["html", "csv"] = "html"
-    keys: Annotated[set[str], FromJson] | None = Field(
-        None, min_length=1, description="The matches to report, as a JSON list of keys. Default: all."
-    )
-
-
-class WatchForm(QueryForm):
-    name: str
-    minimum: float | None = Field(None, description="The lowest score that is a hit.")
-    filter: JsonObject | None = None
-
-
-class AddForm(Fields):
-    image: UploadFile
-    key: str | None = Field(None, description="Default: the file's name.")
-    metadata: JsonObject | None = Field(
-        None, description="A JSON object. Text in `nice` or `vienna` is read as in a manifest."
-    )
-    replace: bool = Field(False, description="Replace another image that has this key.")
 
 
 def content_of(upload: UploadFile) -> bytes:

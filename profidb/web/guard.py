@@ -12,7 +12,6 @@ from profidb.web.access import Access
 from profidb.web.failures import failure
 
 STATIC = Path(__file__).with_name("static")
-SESSION_COOKIE = "profidb_session"
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -68,9 +67,7 @@ class Guard:
         foreign_page = _is_api(request.scope) and headers.get("sec-fetch-site") in ("cross-site", "same-site")
         if foreign_origin or foreign_page:
             return failure(403, "requests from other sites are refused")
-        admitted = self._access.admits(
-            headers.get("authorization", ""), request.cookies.get(SESSION_COOKIE, "")
-        )
+        admitted = self._access.admits(headers.get("authorization", ""), host, request.cookies)
         if not admitted and not path.startswith("/static/"):
             challenge = {"WWW-Authenticate": "Bearer"}
             if path == "/":

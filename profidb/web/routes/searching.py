@@ -5,40 +5,67 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, File, Response, UploadFile
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from profidb.channels.drawing.objects.classes import primitive
 from profidb.description import GEOMETRIC_CLASSES
 from profidb.errors import ImageError, UnknownKeyError
 from profidb.explain.mark import Mark
 from profidb.models import Match, Mode
+from profidb.report.formats import MEDIA_TYPES
 from profidb.web.failures import status_of
-from profidb.web.forms import ExplainForm, FormRoute, QueryForm, ReportForm, SearchForm, content_of
+from profidb.web.forms import Format, FormRoute, FromJson, QueryForm, SearchForm, content_of
+from profidb.web.queries import options_of, query_of
 from profidb.web.services import Services, Uses
 from profidb.web.thumbnails import PictureResponse
 
 router = APIRouter(route_class=FormRoute, tags=["search"])
 
+REPORTS: dict[int | str, dict[str, Any]] = {200: {"content": {kind: {} for kind in MEDIA_TYPES.values()}}}
+
 
 class Found(BaseModel):
     query: str
     matches: list[Match]
+    notices: list[str] = Field([], description="What was not searched, or why a filter admitted nothing.")
+
+
+class ExplainForm(QueryForm):
+    match: str = Field(description="The stored image's key.")
+    mode: Mode = "overall"
+
+
+class ReportForm(SearchForm):
+    format: Format = "html"
+    keys: Annotated[list[str], FromJson] | None = Field(
+        None, min_length=1, description="The marks to report, as a JSON list of keys. Default: the matches."
+    )
+    name: str | None = Field(None, description="What the report calls the query.")
 
 
 @router.post("/search", response_model=Found)
 def search(form: Annotated[SearchForm, File()], uses: Uses) -> Response:
-    """The stored images that look most like the query, as `profidb search --json` prints them."""
+    """The stored marks that are most like the query, as `profidb search --json` prints them."""
     try:
-        matches = uses.db.search(**form.query(), **form.options())
+        matches = uses.db.search(**query_of(uses.db, form), **options_of(uses.db, form))
     except (ImageError, UnknownKeyError) as error:
         return JSONResponse({"query": form.label, "matches": [], "error": str(error)}, status_of(error))
-    return JSONResponse({"query": form.label, "matches": [match.to_json() for match in matches]})
+    found = {"query": form.label, "matches": [match.to_json() for match in matches]}
+    return JSONResponse(found | ({"notices": matches.notices} if matches.notices else {}))
 
 
 @router.post("/describe", response_model=dict[str, Any])
 def describe(form: Annotated[QueryForm, File()], uses: Uses) -> Response:
-    """The query's objects and parts, as `profidb describe` prints them."""
-    return JSONResponse(uses.db.describe(**form.query()))
+    """The query's description, as `profidb describe` prints it."""
+    return JSONResponse(uses.db.describe(**query_of(uses.db, form)))
+
+
+@router.post("/codes")
+def codes(form: Annotated[QueryForm, File()], uses: Uses) -> dict[str, Any]:
+    """Vienna codes for the query's picture, as `profidb codes --json` prints them."""
+    query = query_of(uses.db, form)
+    suggested = uses.db.suggest_codes(query["source"], key=query["key"], crop=form.crop)
+    return {"query": form.label, "vienna": [code.to_json() for code in suggested]}
 
 
 @router.post("/preview", response_class=PictureResponse)
@@ -49,8 +76,8 @@ def preview(image: UploadFile, uses: Uses) -> Response:
 
 @router.post("/explain", response_model=dict[str, Any])
 def explain(form: Annotated[ExplainForm, File()], uses: Uses) -> Response:
-    """Why the query matches a stored image, as `profidb explain --json` prints it, with both descriptions."""
-    query = Mark(form.label, uses.db.describe(**form.query()))
+    """Why the query matches a stored mark, as `profidb explain --json` prints it, with both descriptions."""
+    query = Mark(form.label, uses.db.describe(**query_of(uses.db, form)))
     return explanation_of(uses, query, form.match, form.mode)
 
 
@@ -60,16 +87,19 @@ def explanation_of(uses: Services, query: Mark, key: str, mode: Mode) -> Respons
     return JSONResponse(explanation.to_json() | {"descriptions": descriptions})
 
 
-@router.post(
-    "/report", response_class=Response, responses={200: {"content": {"text/html": {}, "text/csv": {}}}}
-)
+@router.post("/report", response_class=Response, responses=REPORTS)
 def report(form: Annotated[ReportForm, File()], uses: Uses) -> Response:
-    """Search, and give the matches named in `keys` as a self-contained HTML report or as CSV."""
-    text = uses.db.search_report(
-        **form.query(), **form.options(), format=form.format, keys=form.keys, name=form.label
+    """Search, and give a report of the matches, or of the marks named in `keys`."""
+    search = query_of(uses.db, form) | options_of(uses.db, form)
+    content = uses.db.search_report(
+        **search, format=form.format, keys=form.keys, name=form.name or form.label
     )
-    disposition = f'attachment; filename="profidb-report-{date.today()}.{form.format}"'
-    return Response(text, media_type=f"text/{form.format}", headers={"Content-Disposition": disposition})
+    return attachment(content, form.format)
+
+
+def attachment(report: bytes, format: Format) -> Response:
+    disposition = f'attachment; filename="profidb-report-{date.today()}.{format}"'
+    return Response(report, media_type=MEDIA_TYPES[format], headers={"Content-Disposition": disposition})
 
 
 @router.get("/primitives")

@@ -31,7 +31,7 @@ export function useListing(criteria, length = PAGE) {
     let images = grows ? fetched.current.images : [];
     let page;
     do {
-      page = await get(path, { ...criteria, after: images.at(-1)?.key, limit: PAGE }, signal);
+      page = await get(path, { ...criteria, ignore_case: true, after: images.at(-1)?.key, limit: PAGE }, signal);
       images = [...images, ...page.images];
     } while (page.images.length === PAGE && images.length < length);
     fetched.current = { wanted, length, images };

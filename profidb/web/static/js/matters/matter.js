@@ -46,8 +46,8 @@ function Searches({ matter, searches }) {
 
   const row = (search) => html`
     <li key=${search.id}>
-      <button class="link" dir="auto" onClick=${() => reopen(matter, search)}>${sentence(search.label)}</button>
-      ${search.how && html`<p class="hint">${search.how}</p>`}
+      <button class="link" dir="auto" onClick=${() => reopen(matter, search)}>${search.label}</button>
+      ${search.how && html`<p class="hint">${sentence(search.how)}</p>`}
       <p class="hint">${moment(search.searched_at)} · ${coverageText(search.coverage)}</p>
       <${Cautions} texts=${search.notices} />
     </li>

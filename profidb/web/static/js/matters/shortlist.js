@@ -53,7 +53,7 @@ export function Shortlist({ answer }) {
   const unlist = ({ key }) => remove(`matters/${matter.id}/shortlist`, { key }).then(() => refresh("matters"));
 
   const tally = [...Object.keys(RISKS), null].map((risk) => [risk, shortlist.filter((entry) => entry.risk === risk).length]).filter(([, number]) => number);
-  const searchOf = (entry) => searches.find(({ id }) => id === entry.search) ?? { query: matter.query, name: matter.name };
+  const searchOf = (entry) => searches.find(({ id, query }) => id === entry.search && Object.keys(query).length) ?? { query: matter.query, name: matter.name };
   function explain(entry) {
     const { query, settings } = searchOf(entry);
     return [post, "explain", { ...query, mode: settings?.mode, match: entry.key }];

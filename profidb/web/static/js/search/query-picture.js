@@ -1,5 +1,6 @@
 // The query's picture, with the tools that narrow it: a crop, and clicking the objects that matter.
 
+import { usePost } from "../answers.js";
 import { count } from "../format.js";
 import { bounds, clamp, extent, grow, squareAround } from "../geometry.js";
 import { largestFirst, ObjectToggles, Picture, Shape, Stage, Veil, viewOf } from "../marks/figure.js";
@@ -7,7 +8,7 @@ import { change, remember, state } from "../store.js";
 import { html, useEffect, useRef, useState } from "../view.js";
 import { Box, BOX_KEYS, drag } from "../widgets/box.js";
 import { Button } from "../widgets/controls.js";
-import { numbersIn } from "./query.js";
+import { numbersIn, sourceOf } from "./query.js";
 
 const HINTS = {
   crop: `Drag a box around the mark. ${BOX_KEYS}`,
@@ -54,15 +55,18 @@ const Parts = ({ parts, objects }) =>
       <//>`;
   });
 
-const Logos = ({ crops, size, href }) => html`
-  <p class="hint">This looks like a page. Search one of the logos on it:</p>
-  <div class="parts logos" role="group" aria-label="Likely logos">
-    ${crops.map((box, number) => html`
-      <${Button} label="Crop to logo ${number + 1}" aria-pressed=${box.join() === state.at.crop} onClick=${() => cropTo(box)}>
-        <${Stage} view=${squareAround(box)} aria-hidden="true"><${Picture} href=${href} size=${size} /><${Veil} kind="paper" box=${box} size=${size} /><//>
-      <//>`)}
-  </div>
-`;
+function Logos({ size, href }) {
+  const { answer } = usePost("logos", sourceOf(state.at));
+  return answer?.crops.length > 0 && html`
+    <p class="hint">This looks like a page. Search one of the logos on it:</p>
+    <div class="parts logos" role="group" aria-label="Likely logos">
+      ${answer.crops.map((box, number) => html`
+        <${Button} label="Crop to logo ${number + 1}" aria-pressed=${box.join() === state.at.crop} onClick=${() => cropTo(box)}>
+          <${Stage} view=${squareAround(box)} aria-hidden="true"><${Picture} href=${href} size=${size} /><${Veil} kind="paper" box=${box} size=${size} /><//>
+        <//>`)}
+    </div>
+  `;
+}
 
 /** `whole` is what the server found in the picture, and `cropped` what it found within the crop. */
 export function QueryPicture({ whole, cropped, href }) {
@@ -96,6 +100,6 @@ export function QueryPicture({ whole, cropped, href }) {
     </div>
     ${tool === "parts" && cropped && html`<div class="parts" role="group" aria-label="Parts found"><${Parts} ...${cropped} /></div>`}
     ${hint && html`<p class="hint">${hint}</p>`}
-    ${whole.crops.length > 0 && html`<${Logos} crops=${whole.crops} size=${size} href=${href} />`}
+    ${!whole.supplied && html`<${Logos} size=${size} href=${href} />`}
   `;
 }

@@ -45,7 +45,7 @@ export function Results({ query, mode, ours, classes = [] }) {
   const { k = DEPTHS[0], shown = CARDS_AT_ONCE } = memory.extent?.signature === signature ? memory.extent : {};
   const extend = (changes) => remember({ extent: { signature, k, shown, ...changes } });
 
-  const { answer, latest, error, busy } = usePost("results", { ...search, k, matter: state.status?.may_write ? at.matter : null });
+  const { answer, latest, error, busy } = usePost("results", { ...search, k, name: at.matter && ours.name, matter: state.status?.may_write ? at.matter : null });
   const entry = useRef();
   if (answer) entry.current = state.entry;
   const found = entry.current === state.entry ? latest : null; // never another query's matches

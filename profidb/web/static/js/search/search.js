@@ -6,11 +6,11 @@ import { classesOf } from "../marks/facts.js";
 import { Framed, MarkFigure } from "../marks/figure.js";
 import { MatterForm } from "../matters/matter-form.js";
 import { change, go, openDialog, state } from "../store.js";
-import { html } from "../view.js";
+import { html, useState } from "../view.js";
 import { WatchForm } from "../watch/watch-form.js";
 import { Field, FileButton, IconButton } from "../widgets/controls.js";
 import { Icon } from "../widgets/icons.js";
-import { Loading } from "../widgets/notices.js";
+import { Loading, Problem } from "../widgets/notices.js";
 import { TextBox } from "../widgets/text-box.js";
 import { filterFields, withCode } from "./filters.js";
 import { QueryPicture } from "./query-picture.js";
@@ -37,13 +37,16 @@ function Typed({ read, stated }) {
 }
 
 function SuggestedCodes({ query }) {
-  const { answer } = usePost("codes", query);
+  const [open, setOpen] = useState(false);
+  const { answer, error } = usePost("codes", open ? query : null);
   const filterOn = (code) => change({ where: withCode(state.at.where, "vienna", code) });
-  return answer?.vienna.length > 0 && html`
-    <details class="more">
+  return html`
+    <details class="more" onToggle=${({ target }) => setOpen(target.open)}>
       <summary>Suggested Vienna codes</summary>
+      <${Problem} error=${error} />
+      ${open && !answer && !error && html`<${Loading}>Looking…<//>`}
       <ul class="codes">
-        ${answer.vienna.map(({ code, heading }) => html`
+        ${answer?.vienna.map(({ code, heading }) => html`
           <li><button class="link" aria-label="Filter on ${code}, ${heading}" title=${heading} onClick=${() => filterOn(code)}>${code}</button> <span>${heading}</span></li>`)}
       </ul>
     </details>
@@ -80,7 +83,7 @@ function Workspace() {
     if (whole) return html`<div class="canvas low">${whole.mark ? html`<${MarkFigure} mark=${whole.mark} />` : html`<${Framed} href=${href} />`}</div>`;
     return !error && html`<div class="canvas"><${Loading}>Reading the picture…<//></div>`; // the results give the error
   };
-  const watch = () => openDialog(WatchForm, { queries: [{ ...query, name: nameOf(at) }], filters: filterFields(at) });
+  const watch = () => openDialog(WatchForm, { queries: [{ ...query, subject: null, name: nameOf(at) }], filters: filterFields(at) });
 
   return html`
     <div class="workspace">
@@ -94,8 +97,8 @@ function Workspace() {
             <${FileButton} kind="square" label="Choose another image" onFiles=${searchFiles} />
           </header>
           ${source && picture()}
-          <${Typed} read=${cropped?.words} stated=${!at.crop && whole?.mark?.metadata.words} />
-          ${has("subject") && (drawn || (!source && at.subject)) && html`<${SuggestedCodes} query=${{ ...query, words: null }} />`}
+          <${Typed} read=${cropped?.words} stated=${!cropped?.read} />
+          ${has("subject") && drawn && !whole.supplied && html`<${SuggestedCodes} query=${{ ...source, crop: at.crop }} />`}
           <${Refinements} name="like" label="More like" />
           <${Refinements} name="unlike" label="Not" />
         </section>

@@ -18,6 +18,7 @@ export const HIT_SECONDS = 10;
 export const VERDICTS = { oppose: "Oppose", monitor: "Monitor", ignore: "Ignore", seen: "Seen" };
 const URGENT_DAYS = 14;
 
+const refOf = ({ watch, watch_id }) => `${watch}#${watch_id}`;
 const byDeadline = (a, b) => (a.deadline ?? "9").localeCompare(b.deadline ?? "9") || b.score - a.score || a.id.localeCompare(b.id);
 
 function Deadline({ deadline }) {
@@ -36,7 +37,8 @@ export const isChosen = ({ watch_id }) => !state.at.watch || String(watch_id) ==
 
 /** Nothing here moves or changes its meaning when it is pressed, so a double click does no more than a single one. */
 function Verdict({ hit, onJudged }) {
-  const { id, key, image_id, watch_ref: watch, verdict } = hit;
+  const { id, key, image_id, verdict } = hit;
+  const watch = refOf(hit);
   const note = state.memory.notes?.[id] ?? "";
 
   async function give(verdict) {
@@ -104,7 +106,7 @@ export function Hits({ watches }) {
   }
   return html`
     <div class="row wrap spread">
-      <h2 class="row ${left || answer.notices.length ? "" : "all-clear"}" role="status">${left ? count(left, "open hit") : html`<${Icon} name="check" />No open hits`}</h2>
+      <h2 class="row ${left || answer.notices ? "" : "all-clear"}" role="status">${left ? count(left, "open hit") : html`<${Icon} name="check" />No open hits`}</h2>
       <div class="row wrap">
         <span class="hint checked">Last checked at ${clock(time)}</span>
         <${Button} kind="quiet" onClick=${() => refresh()}>Check now<//>
@@ -117,6 +119,6 @@ export function Hits({ watches }) {
     </ol>
     ${end}
     ${state.at.why != null && html`
-      <${Why} items=${hits} ours=${ours} footer=${verdict} explain=${(hit) => [get, "hits/explain", { watch: hit.watch_ref, match: hit.key, v: hit.image_id }]} />`}
+      <${Why} items=${hits} ours=${ours} footer=${verdict} explain=${(hit) => [get, "hits/explain", { watch: refOf(hit), match: hit.key, v: hit.image_id }]} />`}
   `;
 }

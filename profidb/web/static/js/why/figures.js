@@ -72,7 +72,7 @@ const Overlay = ({ explanation: { evidence, pairs, descriptions, transform }, si
   <//>
 `;
 
-export const hasFit = ({ transform, pairs }) => Boolean(transform?.matrix && pairs.length);
+export const hasFit = ({ pairs }) => pairs.length > 0;
 
 /** `ours` is how the query looks: {name, href, words, subject, searched}. `marked` colours the corresponding shapes. */
 export function Figures({ explanation, ours, match, marked, singled }) {
