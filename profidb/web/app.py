@@ -46,7 +46,13 @@ def create_app(db: Client, access: Access, max_upload: int) -> FastAPI:
     async def sign_in(request: Request, response: Response) -> None:
         """The guard has checked the token. Pictures cannot send it as a header, so the page gets a cookie."""
         secure = request.headers.get("origin", "").startswith("https:")
-        response.set_cookie(access.session, httponly=True, samesite="strict", secure=secure)
+        name, value = access.cookie(request.headers["host"])
+        response.set_cookie(name, value, httponly=True, samesite="strict", secure=secure)
+
+    @app.delete("/api/session", status_code=204, include_in_schema=False)
+    async def sign_out(request: Request, response: Response) -> None:
+        name, _ = access.cookie(request.headers["host"])
+        response.delete_cookie(name, httponly=True, samesite="strict")
 
     @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
     async def page() -> Response:

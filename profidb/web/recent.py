@@ -25,7 +25,7 @@ class RecentExtractions:
         self._kept: OrderedDict[bytes, Future[Any]] = OrderedDict()
 
     def run(self, work: Callable[[], Any]) -> Any:
-        # Its arguments are all that a description depends on: the file, crop, words, channels and taught classes.
+        # The arguments are all that a description depends on, the channels and taught classes among them.
         if getattr(work, "func", None) is not read_and_describe or len(job := pickle.dumps(work)) > LARGEST:
             return self._pool.call(work).result()
         name = hashlib.sha256(job).digest()

@@ -10,7 +10,8 @@ from fastapi import Depends, Request
 from profidb.client.clients import Client
 from profidb.description import Description
 from profidb.ingest.pool import Pool, usable_cores
-from profidb.web.rasters import raster
+from profidb.web.rasters import Size, raster
+from profidb.web.recent import RecentExtractions
 from profidb.web.thumbnails import Thumbnails
 
 # Processes start only when needed. There are enough that a few hanging uploads leave the others served.
@@ -23,19 +24,20 @@ class Services:
     db: Client
     pool: Pool
     thumbnails: Thumbnails
+    has_token: bool
 
-    def picture(self, source: bytes | Description) -> bytes:
-        return self.pool.call(raster, source, "large").result()
+    def picture(self, source: bytes | Description, size: Size = "large") -> bytes:
+        return self.pool.call(raster, source, size).result()
 
 
 @contextmanager
-def open_services(db: Client) -> Iterator[Services]:
+def open_services(db: Client, has_token: bool) -> Iterator[Services]:
     """Users' files are decoded only in child processes. Thumbnails have their own, and delay no search."""
     with Pool(max(UPLOAD_PROCESSES, usable_cores())) as uploads, Pool(min(4, usable_cores())) as stored:
         for _ in range(WARM_PROCESSES):
             uploads.call(int)
-        db.compute_with(lambda work: uploads.call(work).result())
-        yield Services(db, uploads, Thumbnails(db, stored))
+        db.compute_with(RecentExtractions(uploads).run)
+        yield Services(db, uploads, Thumbnails(db, stored), has_token)
 
 
 async def _services(request: Request) -> Services:

@@ -58,7 +58,7 @@ class JudgeForm(Fields):
     search: int | None = Field(None, description="The logged search that the mark came from.")
     changes: Annotated[Judgement, FromJson] | None = Field(
         None,
-        description='{"risk": "high", "note": "…"}. With `previous_note`, a note written since then is kept too.',
+        description='{"risk": "high", "note": "…"}. With `previous_note`, a colleague’s edit is kept too.',
     )
 
 
@@ -81,9 +81,7 @@ def create(form: Annotated[MatterForm, File()], uses: Uses) -> dict[str, Any]:
     """Begin a matter for a client's mark: an image or a key, words, or both."""
     db = uses.db
     if form.objects or form.select or form.subject:
-        raise InvalidArgumentError(
-            "a matter's mark is an `image` or a `key`, with or without a `crop`, or `words`"
-        )
+        raise InvalidArgumentError("a matter's mark is an `image` or a `key`, perhaps cropped, or `words`")
     mark = {name: given for name, given in query_of(db, form).items() if given is not None}
     nice = _classes(db, form.nice)
     return db.create_matter(form.name, **mark, nice=nice, client=form.client, note=form.note).to_json()

@@ -73,7 +73,7 @@ def _classes_in(filter: Any) -> list[int]:
 
 @router.post("/inspect")
 def inspect(form: Annotated[QueryForm, File()], uses: Uses) -> Response:
-    """What the query panel shows: objects and parts, the words, the record, and the likely logos on a page."""
+    """What the query panel shows: the objects and parts, the words and the record."""
     db = uses.db
     query = query_of(db, form)
     description: Any = db.describe(**query)
