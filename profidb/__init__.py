@@ -29,12 +29,13 @@ if TYPE_CHECKING:
     from profidb.description import Description, SuppliedObject
     from profidb.explain.explanation import Explanation
     from profidb.loading.reports import AddReport, ReindexReport
-    from profidb.models import Backlog, Image, Match, ObjectClass, Status
+    from profidb.models import Backlog, Channel, Image, Match, ObjectClass, Status
 
 __all__ = [
     "AddReport",
     "AsyncClient",
     "Backlog",
+    "Channel",
     "Client",
     "ConnectionFailedError",
     "DatabaseError",

@@ -76,8 +76,8 @@ CREATE TABLE profidb.parts (
     objects      smallint[] NOT NULL,
     box          real[] NOT NULL,
     -- A trigger of the drawing channel fills these in.
-    key          text COLLATE "C" NOT NULL,  -- the image's, so that an index gives tied twins in order
-    shape_print  bigint,
-    layout_print bigint,
+    key          text COLLATE "C" NOT NULL,  -- the image's, so that an index gives equal parts in key order
+    shape_fingerprint  bigint,  -- these two are hashes, which name the part's rows in profidb.vectors
+    layout_fingerprint bigint,
     PRIMARY KEY (image_id, number)
 );

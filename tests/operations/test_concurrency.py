@@ -69,7 +69,7 @@ def test_four_writers_with_readers(sql, database_url):
     assert all(reader.result() for reader in readers)
     assert half_stored(sql) == []
     unindexed = """SELECT key FROM profidb.parts p
-                   WHERE p.shape_print NOT IN (SELECT fingerprint FROM profidb.vectors)"""
+                   WHERE p.shape_fingerprint NOT IN (SELECT fingerprint FROM profidb.vectors)"""
     assert column(sql, unindexed) == []
 
 

@@ -9,7 +9,7 @@ import pytest
 from tests.schema.synthetic import BIASES, description, keys, part, search, store, subgraph
 
 IMAGES = 4500
-TWIN = 0  # the seed of every third image
+COPIED = 0  # the seed of every third image
 MODES = ("overall", "shape", "layout")  # `objects` uses no index
 INDEXES = ("vectors_upright", "vectors_turned", "vectors_layout", "vectors_subgraph")
 SETTINGS = "SELECT name, setting FROM pg_settings ORDER BY name"
@@ -26,7 +26,7 @@ def loaded(databases):
         for table in "images", "parts", "vectors":
             sql.execute(f"ALTER TABLE profidb.{table} SET (autovacuum_enabled = off)")
         sql.execute("SELECT profidb._defer_indexes(%s)", [IMAGES])
-        twin = description(TWIN)
+        twin = description(COPIED)
         store(
             sql,
             {key(n): description(n) if n % 3 else twin for n in range(IMAGES)},
@@ -128,10 +128,10 @@ def test_a_short_list_is_topped_up(indexed):
     assert len(search(indexed, key(1), k=10_000)) == IMAGES - 1
 
 
-def test_twins_come_in_key_order_without_all_being_scored(sql):
-    twins = sorted(key(n) for n in range(0, IMAGES, 3))
-    assert keys(search(sql, twins[2])) == twins[:2] + twins[3:11]
-    assert keys(search(sql, description(part(TWIN, noise=0.01)))) == twins[:10]
+def test_copies_come_in_key_order_without_all_being_scored(sql):
+    copies = sorted(key(n) for n in range(0, IMAGES, 3))
+    assert keys(search(sql, copies[2])) == copies[:2] + copies[3:11]
+    assert keys(search(sql, description(part(COPIED, noise=0.01)))) == copies[:10]
     assert images_scored(sql) < 300
 
 
@@ -139,7 +139,7 @@ def test_twins_come_in_key_order_without_all_being_scored(sql):
 def test_a_copy_is_found_when_the_index_cannot_reach_it(indexed, sql, mode):
     sql.execute("""
         DELETE FROM profidb.vectors v USING profidb.parts p
-        WHERE p.key = %s AND v.fingerprint IN (p.shape_print, p.layout_print)""", [key(1)])  # fmt: skip
+        WHERE p.key = %s AND v.fingerprint IN (p.shape_fingerprint, p.layout_fingerprint)""", [key(1)])  # fmt: skip
     assert keys(search(sql, description(1), mode=mode, threshold=3))[0] == key(1)
     assert probes(sql) > 0
 
@@ -179,7 +179,7 @@ def test_the_first_search_of_a_session_leaves_pgvectors_defaults(sql):
 
 def test_a_role_searches_only_what_its_policy_shows(indexed):
     role = f"reader_{uuid.uuid4().hex}"
-    expected = search(indexed, description(TWIN), k=30, filter={"half": 1}, exact=True)
+    expected = search(indexed, description(COPIED), k=30, filter={"half": 1}, exact=True)
     indexed.execute(f"""
         CREATE ROLE {role};
         SELECT profidb.grant_reader('{role}');
@@ -187,7 +187,7 @@ def test_a_role_searches_only_what_its_policy_shows(indexed):
         CREATE POLICY odd ON profidb.images USING (metadata -> 'half' = '1');
         UPDATE profidb.images SET metadata = metadata || '{{"secret": 1}}' WHERE metadata -> 'number' = '2';
         SET LOCAL ROLE {role}""")
-    assert search(indexed, description(TWIN), k=30) == expected
+    assert search(indexed, description(COPIED), k=30) == expected
     assert overlap(indexed) >= 0.95
     assert probes(indexed) > 0
     [(visible,)] = indexed.execute("SELECT count(*) FROM profidb.vectors WHERE upright IS NOT NULL")

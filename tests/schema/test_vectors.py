@@ -9,7 +9,7 @@ from tests.schema.synthetic import LAYOUT, description, part, store
 def counts(sql):
     """Rows of shape vectors and of layouts, after checking that every part has its own."""
     lost = """
-        SELECT p.key FROM profidb.parts p, unnest(ARRAY[p.shape_print, p.layout_print]) AS print
+        SELECT p.key FROM profidb.parts p, unnest(ARRAY[p.shape_fingerprint, p.layout_fingerprint]) AS print
         WHERE print NOT IN (SELECT fingerprint FROM profidb.vectors) AND print IS NOT NULL"""
     assert sql.execute(lost).fetchall() == []
     return sql.execute("SELECT count(upright), count(layout) FROM profidb.vectors").fetchone()

@@ -146,7 +146,7 @@ BEGIN
             'version', d.version, 'width', d.width, 'height', d.height, 'supplied', d.supplied,
             'signature', d.signature, 'pcv', d.pcv::real[],
             'parts', ARRAY(
-                SELECT to_jsonb(p) - '{image_id, number, key, shape_print, layout_print}'::text[]
+                SELECT to_jsonb(p) - '{image_id, number, key, shape_fingerprint, layout_fingerprint}'::text[]
                 FROM profidb.parts p WHERE p.image_id = image ORDER BY p.number))
         FROM profidb.descriptions d WHERE d.image_id = image);
 END

@@ -1,8 +1,8 @@
 -- The ranking formula. Evidence is in log-odds. These functions are inlined into every search, so they
 -- must stay single SQL expressions or queries with no SET clause and no STRICT.
 
--- The first group comes from `python -m benchmarks.fit weights`, together with the parts' biases. The rest were
--- set by eye. PostgreSQL looks them up once, when it plans a query.
+-- The first group was fitted together with extractor 1's biases, and the rest were set by eye. Stored biases and
+-- the indexes depend on them, so a change makes old descriptions incomparable. They are looked up once, in planning.
 CREATE FUNCTION profidb._weight(name text) RETURNS double precision
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN ('{
@@ -23,7 +23,7 @@ RETURN CASE
     ELSE 'classes' END;
 
 -- The squared distance between shape vectors, which are stored 127 long, as if they were 1 long.
-CREATE FUNCTION profidb._shape_gap(a halfvec, b halfvec) RETURNS double precision
+CREATE FUNCTION profidb._shape_distance(a halfvec, b halfvec) RETURNS double precision
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN halfvec_l2_squared_distance(a, b) / 127::float8 ^ 2;
 
@@ -32,21 +32,21 @@ CREATE FUNCTION profidb._upright_evidence(q profidb.parts, p profidb.parts) RETU
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN greatest(
     (q).upright_bias + (p).upright_bias - profidb._weight('upright')
-        * ln(profidb._shape_gap((q).upright, (p).upright) + profidb._weight('upright_floor')),
+        * ln(profidb._shape_distance((q).upright, (p).upright) + profidb._weight('upright_floor')),
     CASE WHEN (q).kind = 'whole' AND (p).kind = 'whole' THEN profidb._weight('copy')
-        * (1 - profidb._shape_gap((q).upright, (p).upright) / profidb._weight('copy_reach')) END);
+        * (1 - profidb._shape_distance((q).upright, (p).upright) / profidb._weight('copy_reach')) END);
 
 CREATE FUNCTION profidb._turned_evidence(q profidb.parts, p profidb.parts) RETURNS double precision
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (q).turned_bias + (p).turned_bias
-    - profidb._weight('turned') * ln(profidb._shape_gap((q).turned, (p).turned) + profidb._weight('turned_floor'));
+    - profidb._weight('turned') * ln(profidb._shape_distance((q).turned, (p).turned) + profidb._weight('turned_floor'));
 
 -- A subgraph is an arrangement less one object. It has no shape of its own, and two of them prove little.
 CREATE FUNCTION profidb._is_subgraph(p profidb.parts) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (p).kind = 'subgraph';
 
-CREATE FUNCTION profidb._layout_gap(q profidb.parts, p profidb.parts) RETURNS double precision
+CREATE FUNCTION profidb._layout_distance(q profidb.parts, p profidb.parts) RETURNS double precision
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN halfvec_l2_squared_distance((q).spectrum, (p).spectrum)
     + profidb._weight('pcv') * halfvec_l2_squared_distance((q).pcv, (p).pcv)
@@ -59,14 +59,14 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE
     WHEN (q).spectrum IS NULL OR (p).spectrum IS NULL OR profidb._is_subgraph(q) AND profidb._is_subgraph(p) THEN NULL
     WHEN ranking = 'objects' THEN ln(greatest((q).share * (p).share, 0.01)) / 2
-        - profidb._weight('objects_layout') * ln(1 + profidb._layout_gap(q, p) / profidb._weight('layout_floor'))
+        - profidb._weight('objects_layout') * ln(1 + profidb._layout_distance(q, p) / profidb._weight('layout_floor'))
     ELSE (q).layout_bias + (p).layout_bias
-        - profidb._weight('layout') * ln(profidb._layout_gap(q, p) + profidb._weight('layout_floor'))
+        - profidb._weight('layout') * ln(profidb._layout_distance(q, p) + profidb._weight('layout_floor'))
         + profidb._weight('layout_support')
-            * CASE ranking WHEN 'overall' THEN 1 - profidb._shape_gap((q).turned, (p).turned) ELSE 1 END
+            * CASE ranking WHEN 'overall' THEN 1 - profidb._shape_distance((q).turned, (p).turned) ELSE 1 END
 END;
 
--- What the shape indexes hold. Evidence falls as s * (gap + floor) rises, where s = exp((usual - bias) / weight). This vector
+-- What the shape indexes hold. Evidence falls as s * (squared distance + floor) rises, where s = exp((usual - bias) / weight). This vector
 -- is at just that squared distance, plus 1, from a query's vector with a zero appended. So an index gives
 -- parts in the order of their evidence, and common ones do not crowd out those worth more.
 CREATE FUNCTION profidb._biased(shape halfvec, bias real, kind text) RETURNS halfvec
@@ -82,7 +82,7 @@ BEGIN
 END;
 $$;
 
--- What the layout indexes hold: its squared distance is the layout gap.
+-- What the layout indexes hold: its squared distance is _layout_distance.
 CREATE FUNCTION profidb._layout_vector(p profidb.parts) RETURNS halfvec
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (p).spectrum || ((p).pcv || (p).sizing) * (

@@ -1,8 +1,8 @@
 -- The HNSW indexes hold each distinct vector once. Equal vectors would link only to each other and trap
 -- the scans that reach them, and registers repeat marks. Parts name their vectors by fingerprint.
 
-CREATE INDEX parts_shape ON profidb.parts (shape_print, key) WHERE shape_print IS NOT NULL;
-CREATE INDEX parts_layout ON profidb.parts (layout_print, layout_bias DESC, key) WHERE layout_print IS NOT NULL;
+CREATE INDEX parts_shape ON profidb.parts (shape_fingerprint, key) WHERE shape_fingerprint IS NOT NULL;
+CREATE INDEX parts_layout ON profidb.parts (layout_fingerprint, layout_bias DESC, key) WHERE layout_fingerprint IS NOT NULL;
 
 -- A row holds the shape vectors, or a layout, or a subgraph's layout, since different shapes often share a layout.
 -- Fingerprints are not unique: writers would wait for each other's keys, and could deadlock.
@@ -27,29 +27,29 @@ CREATE FUNCTION profidb._fingerprint(numbers halfvec, more bytea) RETURNS bigint
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN ('x' || encode(substr(sha256(halfvec_send(numbers + (numbers - numbers)) || more), 1, 8), 'hex'))::bit(64)::bigint;
 
-CREATE FUNCTION profidb._shape_print(part profidb.parts) RETURNS bigint
+CREATE FUNCTION profidb._shape_fingerprint(part profidb.parts) RETURNS bigint
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE WHEN NOT profidb._is_subgraph(part) THEN profidb._fingerprint(
     (part).upright || (part).turned, float8send((part).upright_bias + 0) || float8send((part).turned_bias + 0)) END;
 
-CREATE FUNCTION profidb._layout_print(part profidb.parts) RETURNS bigint
+CREATE FUNCTION profidb._layout_fingerprint(part profidb.parts) RETURNS bigint
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN profidb._fingerprint(profidb._layout_vector(part), boolsend(profidb._is_subgraph(part)));
 
 -- The parts that have a vector: those worth most first, then by key.
-CREATE FUNCTION profidb._twins(fingerprint bigint, is_layout boolean) RETURNS SETOF profidb.parts
+CREATE FUNCTION profidb._parts_with_vector(fingerprint bigint, is_layout boolean) RETURNS SETOF profidb.parts
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
-    (SELECT * FROM profidb.parts WHERE NOT is_layout AND shape_print = fingerprint ORDER BY key)
+    (SELECT * FROM profidb.parts WHERE NOT is_layout AND shape_fingerprint = fingerprint ORDER BY key)
     UNION ALL
-    (SELECT * FROM profidb.parts WHERE is_layout AND layout_print = fingerprint ORDER BY layout_bias DESC, key);
+    (SELECT * FROM profidb.parts WHERE is_layout AND layout_fingerprint = fingerprint ORDER BY layout_bias DESC, key);
 END;
 
 SELECT profidb._allow('profidb.vectors', readers => 'SELECT');
 ALTER TABLE profidb.vectors ENABLE ROW LEVEL SECURITY;
 CREATE POLICY follow_parts ON profidb.vectors FOR SELECT USING (
     (SELECT NOT row_security_active('profidb.images'::regclass))
-    OR EXISTS (SELECT FROM profidb._twins(fingerprint, upright IS NULL) OFFSET 0));
+    OR EXISTS (SELECT FROM profidb._parts_with_vector(fingerprint, upright IS NULL) OFFSET 0));
 
 CREATE FUNCTION profidb._stamp_part() RETURNS trigger
 LANGUAGE plpgsql
@@ -58,8 +58,8 @@ SET enable_seqscan = off  -- a plan made while the table is empty must still be 
 AS $$
 BEGIN
     NEW.key := (SELECT key FROM profidb.images WHERE id = NEW.image_id);
-    NEW.shape_print := profidb._shape_print(NEW);
-    NEW.layout_print := profidb._layout_print(NEW);
+    NEW.shape_fingerprint := profidb._shape_fingerprint(NEW);
+    NEW.layout_fingerprint := profidb._layout_fingerprint(NEW);
     RETURN NEW;
 END;
 $$;
@@ -86,11 +86,11 @@ BEGIN
     locked := ARRAY(
         SELECT v.ctid FROM profidb.vectors v
         WHERE v.fingerprint = ANY (fingerprints)
-            AND NOT EXISTS (SELECT FROM profidb._twins(v.fingerprint, v.upright IS NULL) OFFSET 0)
+            AND NOT EXISTS (SELECT FROM profidb._parts_with_vector(v.fingerprint, v.upright IS NULL) OFFSET 0)
         FOR UPDATE SKIP LOCKED);
     DELETE FROM profidb.vectors v
     WHERE v.ctid = ANY (locked)
-        AND NOT EXISTS (SELECT FROM profidb._twins(v.fingerprint, v.upright IS NULL) OFFSET 0);
+        AND NOT EXISTS (SELECT FROM profidb._parts_with_vector(v.fingerprint, v.upright IS NULL) OFFSET 0);
 END;
 $$;
 REVOKE EXECUTE ON FUNCTION profidb._collect_vectors FROM PUBLIC;
@@ -107,22 +107,22 @@ BEGIN
         INSERT INTO profidb.vectors (fingerprint, upright, turned, layout, subgraph)
         SELECT DISTINCT ON (wanted.fingerprint) wanted.*
         FROM (
-            SELECT shape_print, profidb._biased(upright, upright_bias, 'upright'),
+            SELECT shape_fingerprint, profidb._biased(upright, upright_bias, 'upright'),
                 profidb._biased(turned, turned_bias, 'turned'), NULL, NULL
-            FROM added WHERE shape_print IS NOT NULL
+            FROM added WHERE shape_fingerprint IS NOT NULL
             UNION ALL
-            SELECT layout_print, NULL, NULL, CASE WHEN NOT subgraph THEN layout END, CASE WHEN subgraph THEN layout END
+            SELECT layout_fingerprint, NULL, NULL, CASE WHEN NOT subgraph THEN layout END, CASE WHEN subgraph THEN layout END
             FROM added AS p,
                 LATERAL (SELECT profidb._layout_vector(p::profidb.parts), profidb._is_subgraph(p::profidb.parts))
                     AS made (layout, subgraph)
-            WHERE layout_print IS NOT NULL
+            WHERE layout_fingerprint IS NOT NULL
         ) AS wanted (fingerprint)
         WHERE NOT EXISTS (
             SELECT FROM profidb.vectors v WHERE v.fingerprint = wanted.fingerprint FOR KEY SHARE SKIP LOCKED);
     END IF;
     IF TG_OP IN ('DELETE', 'UPDATE') THEN
         PERFORM profidb._collect_vectors(ARRAY(
-            SELECT shape_print FROM removed UNION SELECT layout_print FROM removed));
+            SELECT shape_fingerprint FROM removed UNION SELECT layout_fingerprint FROM removed));
     ELSIF TG_OP = 'TRUNCATE' THEN
         TRUNCATE profidb.vectors;
     END IF;

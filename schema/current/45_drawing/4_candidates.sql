@@ -21,20 +21,20 @@ BEGIN
 END;
 $$;
 
-CREATE FUNCTION profidb._eligible_twins(fingerprint bigint, is_layout boolean, scope profidb._scope)
+CREATE FUNCTION profidb._eligible_parts(fingerprint bigint, is_layout boolean, scope profidb._scope)
 RETURNS SETOF profidb.parts
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
-    SELECT p.* FROM profidb._twins(fingerprint, is_layout) AS p, profidb._admitted(p.image_id, scope);
+    SELECT p.* FROM profidb._parts_with_vector(fingerprint, is_layout) AS p, profidb._admitted(p.image_id, scope);
 END;
 
 -- The vectors nearest to one part by one index, each with its squared distance and whether an eligible image has it.
 CREATE FUNCTION profidb._nearest(q profidb.parts, index text, scope profidb._scope)
-RETURNS TABLE (fingerprint bigint, gap double precision, eligible boolean)
+RETURNS TABLE (fingerprint bigint, squared double precision, eligible boolean)
 LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT near.fingerprint, near.distance ^ 2, NOT (scope).narrowed
-        OR EXISTS (SELECT FROM profidb._eligible_twins(near.fingerprint, index IN ('layout', 'subgraph'), scope) OFFSET 0)
+        OR EXISTS (SELECT FROM profidb._eligible_parts(near.fingerprint, index IN ('layout', 'subgraph'), scope) OFFSET 0)
     FROM (
         (SELECT v.fingerprint, v.upright <-> ((q).upright || '[0]'::halfvec)
          FROM profidb.vectors v WHERE index = 'upright' ORDER BY 2)
@@ -51,55 +51,57 @@ BEGIN ATOMIC
     ) AS near (fingerprint, distance);
 END;
 
--- The squared distance in an index beyond which a part with this bias finds less evidence than `bar`.
-CREATE FUNCTION profidb._reach(index text, bias real, bar double precision) RETURNS double precision
+-- The `cutoff` is the evidence of the k-th best image so far: an image with less cannot enter the result.
+-- This is the squared distance in an index beyond which a part with this bias finds less evidence than `cutoff`.
+CREATE FUNCTION profidb._reach(index text, bias real, cutoff double precision) RETURNS double precision
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE WHEN index IN ('layout', 'subgraph')
     -- Parts of one layout have much the same bias, so the other's is taken to be at most 4 above this one's.
-    THEN exp(least((2 * bias + 4 + profidb._weight('layout_support') - bar) / profidb._weight('layout'), 50))
+    THEN exp(least((2 * bias + 4 + profidb._weight('layout_support') - cutoff) / profidb._weight('layout'), 50))
         - profidb._weight('layout_floor')
     -- 0.02 is for rounding.
-    ELSE 127 ^ 2 * (1.02 + exp(least((bias + profidb._weight('usual_bias') - bar) / profidb._weight(index), 50))) END;
+    ELSE 127 ^ 2 * (1.02 + exp(least((bias + profidb._weight('usual_bias') - cutoff) / profidb._weight(index), 50))) END;
 
--- Up to `depth` eligible vectors that could give more evidence than `bar`, which is NULL until k images have some.
+-- Up to `depth` eligible vectors that could give more evidence than `cutoff`, which is NULL until k images have some.
 -- NULL if the scan gave up among images that are not eligible.
 CREATE FUNCTION profidb._probe(
-    q profidb.parts, index text, bias real, bar double precision, scope profidb._scope, depth integer)
+    q profidb.parts, index text, bias real, cutoff double precision, scope profidb._scope, depth integer)
 RETURNS bigint[]
 LANGUAGE plpgsql STABLE
 AS $$
 DECLARE
-    -- Searching the graph is most of the cost, so a part gets less of it the further its bias is below the bar.
+    -- Searching the graph is most of the cost, so a part gets less of it the further its bias is below the cutoff.
     -- Among 100,000 drawings, parts with less headroom than `hopeless` gave 0.2% of the best ten.
     breadth   CONSTANT integer := 56;
     narrowest CONSTANT integer := 4;
     halving   CONSTANT real := 4;
     hopeless  CONSTANT real := -7;
-    headroom real := bias - bar + CASE index WHEN 'upright' THEN 0 WHEN 'turned' THEN 1 ELSE -3 END;
-    wanted   integer := CASE WHEN bar IS NULL THEN breadth + depth
+    headroom real := bias - cutoff + CASE index WHEN 'upright' THEN 0 WHEN 'turned' THEN 1 ELSE -3 END;
+    wanted   integer := CASE WHEN cutoff IS NULL THEN breadth + depth
         ELSE narrowest + (breadth + depth / 2) / (1 + 2 ^ least(greatest(1 - headroom / halving, -9), 9)) END;
-    reach    double precision := CASE WHEN bar IS NOT NULL THEN profidb._reach(index, bias, bar) END;
+    reach    double precision := CASE WHEN cutoff IS NOT NULL THEN profidb._reach(index, bias, cutoff) END;
     nearest  NO SCROLL CURSOR FOR SELECT * FROM profidb._nearest(q, index, scope);
-    prints   bigint[] := '{}';
+    fingerprints bigint[] := '{}';
 BEGIN
     IF headroom < hopeless THEN
-        RETURN prints;
+        RETURN fingerprints;
     END IF;
     PERFORM set_config('hnsw.ef_search', least(wanted * (1 + scope.narrowed::integer), 1000)::text, true);
     FOR near IN nearest LOOP
-        IF near.gap > reach OR cardinality(prints) = depth THEN
-            RETURN prints;
+        IF near.squared > reach OR cardinality(fingerprints) = depth THEN
+            RETURN fingerprints;
         ELSIF near.eligible THEN
-            prints := prints || near.fingerprint;
+            fingerprints := fingerprints || near.fingerprint;
         END IF;
     END LOOP;
-    RETURN CASE WHEN NOT scope.narrowed THEN prints END;
+    RETURN CASE WHEN NOT scope.narrowed THEN fingerprints END;
 END;
 $$;
 
 CREATE TYPE profidb._vote AS (image_id bigint, key text COLLATE "C", evidence double precision);
 
--- The shortlist, or NULL if a probe gave up. The most promising probes go first, and raise the bar for the rest.
+-- The images to score in full, or NULL if a probe gave up. The most promising probes go first, since what they find
+-- raises the cutoff and so shortens the rest.
 CREATE FUNCTION profidb._shortlist(
     query profidb._mark, ranking text, scope profidb._scope, k integer, effort profidb._effort)
 RETURNS bigint[]
@@ -107,9 +109,9 @@ LANGUAGE plpgsql STABLE
 AS $$
 DECLARE
     probe  record;
-    prints bigint[];
+    fingerprints bigint[];
     votes  profidb._vote[] := '{}';
-    bar    double precision;
+    cutoff    double precision;
 BEGIN
     FOR probe IN
         SELECT q::profidb.parts AS q, index, bias, index IN ('layout', 'subgraph') AS is_layout
@@ -121,19 +123,19 @@ BEGIN
             ELSE ranking IN ('overall', 'shape') END
         ORDER BY q.kind = 'whole' AND index = 'upright' DESC, bias DESC, q.number, index
     LOOP
-        -- A copy's evidence does not go by biases, so no bar stops the search for one.
-        prints := profidb._probe(probe.q, probe.index, probe.bias,
-            CASE WHEN (probe.q).kind <> 'whole' OR probe.index <> 'upright' THEN bar END,
+        -- A copy of the whole mark scores high whatever its biases, so the probe for one ignores the cutoff.
+        fingerprints := profidb._probe(probe.q, probe.index, probe.bias,
+            CASE WHEN (probe.q).kind <> 'whole' OR probe.index <> 'upright' THEN cutoff END,
             scope, effort.depth * CASE WHEN probe.is_layout THEN 3 ELSE 1 END);  -- a layout index knows no biases
-        IF prints IS NULL THEN
+        IF fingerprints IS NULL THEN
             RETURN NULL;
         -- HNSW can leave a vector unreachable; a copy is found all the same.
         ELSIF (probe.q).kind = 'whole' AND probe.index = 'upright' THEN
-            prints := prints || profidb._shape_print(probe.q);
+            fingerprints := fingerprints || profidb._shape_fingerprint(probe.q);
         ELSIF (probe.q).kind = 'whole' AND probe.index = 'layout' THEN
-            prints := prints || profidb._layout_print(probe.q);
+            fingerprints := fingerprints || profidb._layout_fingerprint(probe.q);
         END IF;
-        CONTINUE WHEN prints = '{}';
+        CONTINUE WHEN fingerprints = '{}';
 
         votes := ARRAY(
             SELECT (image_id, key, max(evidence))::profidb._vote
@@ -141,17 +143,17 @@ BEGIN
                 SELECT * FROM unnest(votes)
                 UNION ALL
                 SELECT p.image_id, p.key, profidb._pair_evidence(probe.q, p::profidb.parts, ranking)
-                FROM (SELECT DISTINCT unnest(prints)) AS near (fingerprint), LATERAL (
-                    SELECT * FROM profidb._eligible_twins(near.fingerprint, probe.is_layout, scope) LIMIT k) AS p
+                FROM (SELECT DISTINCT unnest(fingerprints)) AS near (fingerprint), LATERAL (
+                    SELECT * FROM profidb._eligible_parts(near.fingerprint, probe.is_layout, scope) LIMIT k) AS p
             ) AS cast_votes
             GROUP BY image_id, key
             ORDER BY max(evidence) DESC NULLS LAST, key
             LIMIT effort.shortlist);
         IF ranking <> 'layout' THEN
-            bar := (votes[k]).evidence - profidb._weight('signature');
+            cutoff := (votes[k]).evidence - profidb._weight('signature');
         END IF;
     END LOOP;
-    RETURN ARRAY(SELECT image_id FROM unnest(votes) WHERE (evidence < bar) IS NOT TRUE);
+    RETURN ARRAY(SELECT image_id FROM unnest(votes) WHERE (evidence < cutoff) IS NOT TRUE);
 END;
 $$;
 
