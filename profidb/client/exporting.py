@@ -1,4 +1,4 @@
-"""Write a collection out as files."""
+"""Write all of a user's work out as files."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -7,9 +7,10 @@ from tqdm import tqdm
 
 from profidb.client.methods import Method
 from profidb.client.session import Session
+from profidb.client.watch_export import exported_watches
 from profidb.database.steps import Bulk, Operation, Row, Run, rows, value
 from profidb.errors import PermissionDeniedError
-from profidb.files import Export
+from profidb.files.export import Export, Record
 from profidb.ingest.extraction import supplied_objects
 from profidb.models import Path
 
@@ -17,11 +18,11 @@ BATCH_IMAGES = 500
 BATCH_BYTES = 32 << 20  # a batch ends with the original that passes this
 
 _BATCH = """
-    SELECT key, metadata, content, CASE WHEN supplied THEN profidb.description(key) END
+    SELECT key, metadata, content, CASE WHEN supplied THEN profidb._drawing_description(id) END
     FROM (
-        SELECT *, sum(length(content)) OVER (ORDER BY key) - length(content) AS earlier
+        SELECT *, sum(bytes) OVER (ORDER BY key) - bytes AS earlier
         FROM (
-            SELECT i.key, i.metadata, o.content, d.supplied
+            SELECT i.id, i.key, i.metadata, o.content, coalesce(length(o.content), 0) AS bytes, d.supplied
             FROM profidb.images i
             LEFT JOIN profidb.descriptions d ON d.image_id = i.id
             LEFT JOIN profidb.originals o ON o.image_id = i.id
@@ -30,34 +31,46 @@ _BATCH = """
             LIMIT %s
         ) following
     ) sized
-    WHERE coalesce(earlier, 0) < %s
+    WHERE earlier < %s
     ORDER BY key
+"""
+# Each gives the record after an id, since one may hold large pictures.
+_NEXT_QUEUED = """
+    SELECT id, jsonb_build_object(
+        'key', key, 'metadata', metadata, 'replace', replace, 'error', error,
+        'content', encode(content, 'base64'))
+    FROM (SELECT * FROM profidb.jobs WHERE key IS NOT NULL AND id > %s ORDER BY id LIMIT 1) job
+"""
+_NEXT_MATTER = """
+    SELECT id, profidb._export_matter(id)
+    FROM (SELECT id FROM profidb.matters WHERE id > %s ORDER BY id LIMIT 1) matter
 """
 
 
-def _export(run: Run, folder: Path, visible: bool, progress: bool) -> int:
-    if not visible and run(value("SELECT row_security_active('profidb.images')")):
+def _export(run: Run, session: Session, folder: Path, visible: bool, progress: bool) -> int:
+    if not (visible or run(value("SELECT profidb._unlimited()"))):
         raise PermissionDeniedError(
             "row-level security may hide images from this role, so the copy could be partial; "
             "use a role that bypasses it, or export what this role sees with --visible (visible=True)"
         )
     total = run(value("SELECT count(*) FROM profidb.images")) if progress else None
-    written = 0
     with Export(folder) as out:
-        bar = tqdm(_images(run), total=total, unit=" images", leave=False, disable=None if progress else True)
-        for key, metadata, content, description in bar:
-            if description is None:
+        # The queue comes before the marks, or an image that a worker stores meanwhile could be in neither.
+        out.write_work("queue", _one_by_one(run, _NEXT_QUEUED))
+        bar = tqdm(_images(run), total=total, unit=" marks", leave=False, disable=None if progress else True)
+        for key, metadata, content, drawing in bar:
+            if drawing is None:
                 out.write(key, metadata, content)
             else:
                 out.write(
-                    key,
-                    metadata,
-                    content,
-                    supplied_objects(description),
-                    (description["width"], description["height"]),
+                    key, metadata, content, supplied_objects(drawing), (drawing["width"], drawing["height"])
                 )
-            written += 1
-    return written
+        # The watches come after them, or a mark that arrives meanwhile would pass for one that they had seen.
+        out.write_work("watches", run(exported_watches(session)))
+        out.write_work("matters", _one_by_one(run, _NEXT_MATTER))
+        lessons = run(value("SELECT profidb.lessons()"))
+        out.write_work("classes", ({"name": name, "examples": lessons[name]} for name in sorted(lessons)))
+    return out.count
 
 
 def _images(run: Run) -> Iterator[Row]:
@@ -67,14 +80,21 @@ def _images(run: Run) -> Iterator[Row]:
         last = batch[-1][0]
 
 
+def _one_by_one(run: Run, query: str) -> Iterator[Record]:
+    last = 0
+    while found := run(rows(query, [last])):
+        [(last, record)] = found
+        yield record
+
+
 def export(
     session: Session, folder: Path, *, visible: bool = False, progress: bool = False
 ) -> Operation[int]:
-    """Write the originals and a manifest that `add_many` reads back. Returns the number of images.
+    """Write out the marks, taught classes, queue, watches and matters, for `restore`. Returns the marks' number.
 
-    A role that row-level security limits must ask for its `visible` images.
+    A role that row-level security limits must ask for its `visible` part.
     """
-    return (yield Bulk(partial(_export, folder=folder, visible=visible, progress=progress)))
+    return (yield Bulk(partial(_export, session=session, folder=folder, visible=visible, progress=progress)))
 
 
 class Methods:

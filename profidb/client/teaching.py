@@ -57,6 +57,19 @@ def forget(session: Session, name: str) -> Operation[int]:
     return (yield from transaction(_change(session, _checked(name), [], keep_old=False)))
 
 
+def restore_class(session: Session, name: str, outlines: list[list[float]]) -> Operation[bool]:
+    """Teach the outlines that `lessons` gave, and return whether any was new. Run it in a transaction."""
+    from profidb.channels.drawing.objects.taught_classes import POINTS
+
+    if not (outlines and all(len(each) == 2 * POINTS and all(map(math.isfinite, each)) for each in outlines)):
+        raise InvalidArgumentError(f"the examples of the class {name!r} are damaged")
+    known = (yield from value("SELECT profidb.lessons()")).get(name, [])
+    if all(outline in known for outline in outlines):
+        return False
+    yield from _change(session, _checked(name), outlines, keep_old=True)
+    return True
+
+
 def _checked(name: str) -> str:
     from profidb.channels.drawing.objects.supplied import LONGEST_CLASS
 
@@ -74,7 +87,7 @@ def _outlines(examples: Iterable[Any]) -> list[list[float]]:
             _, example = read_and_describe(example, None, None, {})
         try:
             outline = example_of(example)
-        except (LookupError, TypeError, ValueError):
+        except LookupError, TypeError, ValueError:
             outline = []
         if not (outline and all(map(math.isfinite, outline))):
             raise InvalidArgumentError("an example is an image of one shape, or the description of one")

@@ -51,8 +51,7 @@ def test_a_writer_changes_images_and_nothing_else(login):
 
 def test_only_tables_without_image_data_lack_row_security(sql):
     open_tables = {"images", "settings", "revision", "deferred_indexes", "channels", "rights"}
-    open_tables |= {"key_locks", "last_lesson"}
-    open_tables |= {"letters", "common_words"}
+    open_tables |= {"key_locks", "last_lesson", "headings", "common_words", "letters"}
     assert {name.removeprefix("profidb.") for name in column(sql, TABLES)} == open_tables
 
 
