@@ -1,4 +1,4 @@
-"""What a user would otherwise search with: pHash, PDQ and DINOv2-small. Needs the `peers` extra.
+"""What a user would otherwise search with: pHash, PDQ, DINOv2-small and SigLIP2-base. Needs the `peers` extra.
 
 Each peer gets every image cropped to its ink, which is the cheapest thing that helps them.
 """
@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -67,26 +67,26 @@ class Pdq:
         return (queries @ gallery[:, 0].T).max(axis=1)
 
 
-class Dinov2:
-    """The class token of DINOv2-small at unit length, on the CPU.
+class Network:
+    """A network's pooled output at unit length, by PyTorch on the CPU.
 
     `precision` is "float32" or "bfloat16"; by default a short trial picks the faster one here.
     """
 
-    MODEL = "facebook/dinov2-small"
+    MODEL: str
+    DIMENSIONS: int
+    MEAN: NDArray[np.float32]
+    DEVIATION: NDArray[np.float32]
     SIDE = 224
-    DIMENSIONS = 384
     BATCH = 16
-    MEAN, DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
 
     def __init__(self, precision: str | None = None, threads: int | None = None) -> None:
         import torch
-        from transformers import AutoModel
 
         if threads:
             torch.set_num_threads(threads)
         names = [precision] if precision else ["float32", "bfloat16"]
-        self._models = {n: AutoModel.from_pretrained(self.MODEL, dtype=getattr(torch, n)) for n in names}
+        self._models = {name: self._load(getattr(torch, name)) for name in names}
         self.precision = precision or min(names, key=self._trial_seconds)
 
     def embed(self, sources: Iterable[Source]) -> NDArray[np.float32]:
@@ -96,6 +96,11 @@ class Dinov2:
 
     def similarities(self, queries: NDArray[np.float32], gallery: NDArray[np.float32]) -> NDArray[np.float32]:
         return queries @ gallery.T
+
+    def _load(self, dtype: Any) -> Any:
+        from transformers import AutoModel
+
+        return AutoModel.from_pretrained(self.MODEL, dtype=dtype)
 
     def _pixels(self, source: Source) -> NDArray[np.float32]:
         # Padded to a square, since the model's own centre crop would cut the ends off a wide mark.
@@ -118,9 +123,24 @@ class Dinov2:
         return time.process_time() - start
 
 
+class Dinov2(Network):
+    MODEL = "facebook/dinov2-small"
+    DIMENSIONS = 384
+    MEAN, DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
+
+
+class Siglip2(Network):
+    MODEL = "google/siglip2-base-patch16-224"
+    DIMENSIONS = 768
+    MEAN = DEVIATION = np.full(3, 0.5, np.float32)
+
+    def _load(self, dtype: Any) -> Any:
+        return super()._load(dtype).vision_model
+
+
 def _batches(items: Iterator[NDArray[np.float32]], size: int) -> Iterator[list[NDArray[np.float32]]]:
     while batch := list(islice(items, size)):
         yield batch
 
 
-PEERS: dict[str, type[Peer]] = {"pHash": PHash, "PDQ": Pdq, "DINOv2-small": Dinov2}
+PEERS: dict[str, type[Peer]] = {"pHash": PHash, "PDQ": Pdq, "DINOv2-small": Dinov2, "SigLIP2-base": Siglip2}

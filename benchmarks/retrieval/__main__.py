@@ -38,7 +38,7 @@ PEER_MODULES = ("imagehash", "pdqhash", "torch", "transformers")
     help=f"An unpacked @iconify/json. Default: {FOLDER_VARIABLE}, else fetched with npm.",
 )
 @click.option("--mode", "modes", type=click.Choice(MODES), multiple=True, default=MODES, help="Repeatable.")
-@click.option("--peers/--no-peers", default=True, help="Also run pHash, PDQ and DINOv2-small.")
+@click.option("--peers/--no-peers", default=True, help="Also run pHash, PDQ, DINOv2-small and SigLIP2-base.")
 @click.option("--build-only", is_flag=True, help="Write the images and stop.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON in place of a Markdown table.")
 def main(

@@ -4,7 +4,8 @@ import hashlib
 import json
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from tqdm import tqdm
 
 import profidb
 from benchmarks.peers import PEERS
-from profidb.errors import ImageError
+from profidb.errors import ImageError, InvalidArgumentError
 from profidb.evaluation.scratch import scratch_database
 from profidb.models import Mode
 
@@ -25,10 +26,18 @@ Ranking = dict[str, list[str]]  # "TASK/query file" to the names of its best gal
 class Benchmark:
     folder: Path
     truth: dict[str, dict[str, str]]  # task to query file to the gallery file that answers it
+    typed: dict[str, dict[str, str]] = field(default_factory=dict)  # "words" or "subject" to text to answer
 
     @classmethod
     def read(cls, folder: Path) -> "Benchmark":
-        return cls(folder, json.loads((folder / "truth.json").read_text()))
+        """README.md shows the two forms of truth.json."""
+        listed = json.loads((folder / "truth.json").read_text("utf-8"))
+        if "images" not in listed:
+            return cls(folder, listed)
+        truth: dict[str, dict[str, str]] = {}
+        for query, case in listed["images"].items():
+            truth.setdefault(case["task"], {})[query] = case["answer"]
+        return cls(folder, truth, {kind: listed[kind] for kind in ("words", "subject") if kind in listed})
 
     @property
     def gallery(self) -> list[Path]:
@@ -59,8 +68,13 @@ def rank_with_profidb(benchmark: Benchmark, modes: Sequence[Mode]) -> dict[Mode,
                 print(error, file=sys.stderr)
                 continue
             for mode in modes:
-                matches = db.search(description=description, k=DEPTH, mode=mode)
-                rankings[mode][query] = [match.key for match in matches]
+                with suppress(InvalidArgumentError):  # a mark without words has none to search by
+                    matches = db.search(description=description, k=DEPTH, mode=mode)
+                    rankings[mode][query] = [match.key for match in matches]
+        for kind, answers in benchmark.typed.items():
+            for text in answers if "overall" in modes else ():
+                matches = db.search(**{kind: text}, k=DEPTH)
+                rankings["overall"][f"typed {kind}/{text}"] = [match.key for match in matches]
     return rankings
 
 

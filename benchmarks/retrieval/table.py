@@ -8,25 +8,31 @@ HitRates = dict[str, dict[str, float]]  # task, or "mean", to "hit@1" and "hit@1
 
 
 def hit_rates(benchmark: Benchmark, ranking: Ranking) -> HitRates:
-    """A query that the ranking leaves out is a miss. Tasks weigh the same in the mean."""
+    """A query that the ranking leaves out is a miss. The mean is over the tasks with pictures, weighed alike."""
     depths = {f"hit@{depth}": depth for depth in (1, DEPTH)}
-    rates = {
-        task: {
-            name: fmean(
-                answer in ranking.get(f"{task}/{query}", [])[:depth] for query, answer in answers.items()
-            )
-            for name, depth in depths.items()
-        }
-        for task, answers in benchmark.truth.items()
+
+    def rate(task: str, answers: dict[str, str]) -> dict[str, float]:
+        found = [(answer, ranking.get(f"{task}/{query}", [])) for query, answer in answers.items()]
+        return {name: fmean(answer in keys[:depth] for answer, keys in found) for name, depth in depths.items()}
+
+    rates = {task: rate(task, answers) for task, answers in benchmark.truth.items()}
+    rates["mean"] = {name: fmean(each[name] for each in rates.values()) for name in depths}
+    return rates | {
+        task: rate(task, answers)
+        for task, answers in _typed(benchmark).items()
+        if any(query.startswith(f"{task}/") for query in ranking)
     }
-    return rates | {"mean": {name: fmean(rate[name] for rate in rates.values()) for name in depths}}
+
+
+def _typed(benchmark: Benchmark) -> dict[str, dict[str, str]]:
+    return {f"typed {kind}": answers for kind, answers in benchmark.typed.items()}
 
 
 def markdown(benchmark: Benchmark, methods: dict[str, HitRates]) -> str:
     rows = [["Task", "Queries", *methods]]
-    for task in [*benchmark.truth, "mean"]:
-        cells = [" / ".join(f"{rate:.2f}" for rate in rates[task].values()) for rates in methods.values()]
-        rows.append([task, str(len(benchmark.truth.get(task, ())) or ""), *cells])
+    for task, answers in (benchmark.truth | {"mean": {}} | _typed(benchmark)).items():
+        cells = [" / ".join(f"{rate:.2f}" for rate in rates.get(task, {}).values()) for rates in methods.values()]
+        rows.append([task, str(len(answers) or ""), *cells])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * width for width in widths])
     lines = ["| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in rows]

@@ -46,6 +46,16 @@ def test_the_command_scores_any_folder_of_the_layout(folder, database_url, monke
     ]
 
 
+def test_truth_may_be_listed_by_query_with_typed_ones_beside_it(tmp_path):
+    images = {"q.png": {"task": "copies", "answer": "a.png"}}
+    (tmp_path / "truth.json").write_text(json.dumps({"images": images, "words": {"Akme": "a.png"}}))
+    benchmark = Benchmark.read(tmp_path)
+    assert benchmark.queries == {"copies/q.png": tmp_path / "queries/copies/q.png"}
+    rates = hit_rates(benchmark, {"copies/q.png": ["a.png"], "typed words/Akme": ["b.png", "a.png"]})
+    assert rates["mean"] == {"hit@1": 1, "hit@10": 1}
+    assert rates["typed words"] == {"hit@1": 0, "hit@10": 1}
+
+
 def test_a_hit_counts_only_within_its_depth(tmp_path):
     benchmark = Benchmark(tmp_path, {"task": {"first": "a", "tenth": "a", "eleventh": "a", "absent": "a"}})
     found = {"task/first": ["a"], "task/tenth": [*"bcdefghija"], "task/eleventh": [*"bcdefghijka"]}
