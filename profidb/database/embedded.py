@@ -50,7 +50,7 @@ class Server:
             from profidb.database import programs
             from profidb.database.strays import use_public_schema
 
-            with self._turn():
+            with self._lock():
                 if refresh and not self.running():
                     programs.refresh_if_due()
                 if not self.exists():
@@ -70,13 +70,13 @@ class Server:
         """Whether there was a server to stop."""
         if not self.exists():
             return False
-        with self._turn():
+        with self._lock():
             return self.cluster.stop()
 
     def create_database(self, name: str, replace: bool = False) -> str:
         """The URL of a further database with the schema in it. `replace` empties one that exists."""
         self.start()
-        with self._turn():
+        with self._lock():
             if replace:
                 self.drop_database(name)
             self._create_database(name)
@@ -96,7 +96,7 @@ class Server:
             migrate(connection)
 
     @contextmanager
-    def _turn(self) -> Iterator[None]:
+    def _lock(self) -> Iterator[None]:
         from filelock import FileLock  # it imports asyncio, which a plain connection does without
 
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)

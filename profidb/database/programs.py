@@ -9,9 +9,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-import platformdirs
 from filelock import BaseFileLock, FileLock
 
+from profidb.cache import cache, make_public_folder
 from profidb.database.revision import PGVECTOR_ADVISED, numbers
 from profidb.errors import ConnectionFailedError
 
@@ -23,17 +23,10 @@ _COMPLETE = ".complete"
 _CHECKED = ".checked"  # touched at each look for a newer build
 
 
-def cache() -> Path:
-    if chosen := os.environ.get("PROFIDB_CACHE"):
-        return Path(chosen).expanduser().absolute()
-    # Root's server runs under another account, which cannot enter root's home.
-    return Path("/var/cache/profidb") if os.geteuid() == 0 else platformdirs.user_cache_path("profidb")
-
-
 def program(name: str) -> Path:
     """The path of one of PostgreSQL's programs, after downloading them if this is their first use."""
     if not _builds():
-        with _turn():
+        with _lock():
             if not _builds():
                 print(
                     f"Downloading PostgreSQL {POSTGRES_MAJOR} and pgvector into {cache()} (once)",
@@ -55,7 +48,7 @@ def versions() -> dict[str, str]:
 def refresh() -> bool:
     """Download the channel's newest build, and say whether that is newer than the one in use."""
     installed = versions()
-    with _turn():
+    with _lock():
         (_builds()[-1] / _CHECKED).touch()
         return _download(newer_than=installed)
 
@@ -85,16 +78,9 @@ def _number(prefix: Path) -> int:
     return int(prefix.name.removeprefix(_prefix(0).name).lstrip("-") or 0)
 
 
-def _turn() -> BaseFileLock:
-    _make_public_folder(cache())
+def _lock() -> BaseFileLock:
+    make_public_folder(cache())
     return FileLock(cache() / "download.lock")
-
-
-def _make_public_folder(folder: Path) -> None:
-    if not folder.is_dir():
-        _make_public_folder(folder.parent)
-        folder.mkdir(exist_ok=True)
-        folder.chmod(0o755)
 
 
 def _download(newer_than: dict[str, str] | None = None) -> bool:

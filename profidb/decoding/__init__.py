@@ -3,8 +3,6 @@
 The numerical libraries load with the first image, so that walking files does not wait for them.
 """
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from profidb.decoding.formats import extension, media_type

@@ -12,13 +12,13 @@ from profidb.decoding.sheet import check_pages, check_pixels, check_total
 from profidb.errors import ImageError
 
 _HELD_MS = 400  # a frame shown this long is meant to be looked at
-_FEW = 8  # passing frames are added until this many are chosen
+_FEW = 8  # briefly shown frames are added until this many are chosen
 _THUMBNAIL = 48
 _CHANGED = 40  # levels by which a thumbnail's pixel must change; dithering and compression stay below
 
 
 def distinct_frames(image: Any) -> list[int]:
-    """Every distinct frame that is held, then the passing ones that differ most from those chosen."""
+    """Every distinct frame that is held, then the brief ones that differ most from those chosen."""
     if image.n_frames > MAX_FRAMES:
         raise ImageError(f"the animation has more than the limit of {MAX_FRAMES} frames")
     thumbnails, held = [], []
@@ -32,20 +32,20 @@ def distinct_frames(image: Any) -> list[int]:
             held.append(number)
 
     frames = np.stack(thumbnails)
-    # At first a frame's novelty is its difference from blank paper, so the fullest one leads.
-    novelty = np.array([_changed(frame, frame[0]) for frame in frames])
+    # Each frame's difference from the nearest chosen one. It starts as that from a blank frame.
+    difference = np.array([_changed(frame, frame[0]) for frame in frames])
     chosen: list[int] = []
 
     def choose(number: int) -> None:
         chosen.append(number)
-        np.minimum(novelty, _changed(frames, frames[number]), out=novelty)
+        np.minimum(difference, _changed(frames, frames[number]), out=difference)
 
     for number in held:
-        if novelty[number]:
+        if difference[number]:
             choose(number)
             check_pages(len(chosen))
-    while len(chosen) < _FEW and novelty.any():
-        choose(int(novelty.argmax()))
+    while len(chosen) < _FEW and difference.any():
+        choose(int(difference.argmax()))
     return sorted(chosen) or [0]
 
 

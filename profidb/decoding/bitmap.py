@@ -14,8 +14,8 @@ from profidb.description import Box
 
 _STRIP_PIXELS = 2**21  # big pages are converted a strip at a time, so that only the page itself is large
 _DEEP_MODES = {"I", "F", "I;16", "I;16L", "I;16B", "I;16N"}
-_WHITE_LEVELS = (1, 255, 4095, 65535)  # scanners and programs put fewer bits in a deep file than it holds
-_SQUARE = 0.02  # pixels this near to square count as square
+_WHITE_LEVELS = (1, 255, 4095, 65535)  # a 16-bit or float file often uses only a part of its range
+_SQUARE = 0.02  # a pixel whose sides differ by less than this share counts as square
 _MAX_ASPECT = 4.2  # of a pixel; a fax has about 2, and beyond this the resolution tags are junk
 _TURNS = {  # by EXIF orientation
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -32,7 +32,7 @@ class Bitmap:
     """`load(n)` gives the upright image, which it may reduce up to n times if its codec does that cheaply."""
 
     vector = False
-    dusty = True
+    may_be_scan = True
 
     def __init__(self, size: tuple[int, int], load: Callable[[int], Image.Image]) -> None:
         self.width, self.height = size

@@ -1,4 +1,4 @@
-"""Finding the inked part of a page. Edges count, not darkness, so tinted or shaded paper is no ink."""
+"""Finding the inked part of a page. It goes by edges, not darkness, so that tinted paper is left out."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,13 +9,15 @@ from numpy.typing import NDArray
 
 from profidb.decoding.sheet import Pixels
 
-_EDGE = 12  # levels between neighbouring pixels; a one-pixel line reduced 18 times (A4 at 1200 dpi) has 14
-_NOISE = 3  # times the page's median edge strength
-_MAX_EDGE = 48  # on a page that is all texture, the median is no measure of noise
+# An edge is a step between neighbouring pixels of _NOISE times the page's median step, within these bounds.
+_EDGE = 12  # a one-pixel line on A4 at 1200 dpi still has 14 after the page is reduced
+_NOISE = 3
+_MAX_EDGE = 48  # on a page that is all texture, the median says nothing about noise
 _DUST_PIXELS = 4  # the edge around a speck of two pixels
-_DUST_SPECKS = 1000  # more are a pattern
+_DUST_SPECKS = 1000  # more specks than this are a printed pattern
+# A shape is a speck if it is below both of these.
 _SPECK_SIDE = 0.02  # of the page: 6 mm of A4
-_SPECK_MASS = 0.1  # of the strongest shape's edges
+_SPECK_MASS = 0.1  # its summed edge strength, as a share of the strongest shape's
 _SHADOW_WIDTH = 0.05  # of the page: the dark strip that a scanner leaves along a side
 _HOLE_SIDES = (0.012, 0.034)  # of the page: punch holes have 5 to 8 mm, and their edges a little more
 _HOLE_REACH = 0.12  # of the page's width: holes lie within 25 mm of a side
@@ -73,7 +75,7 @@ def ink_box(pixels: Pixels, dusty: bool = True, paper: bool = False) -> tuple[in
 
 
 def _strips(contours: Sequence[Any], extent: NDArray[Any], shape: Sequence[int], band: float) -> NDArray[Any]:
-    """Long edges that never leave the page's rim, around however many corners."""
+    """Which contours are a scanner's dark strips: long, and wholly within `band` of the page's sides."""
     strips = np.zeros(len(contours), bool)
     rim = int(band)
     for number in np.flatnonzero(extent > min(shape) / 2).tolist():

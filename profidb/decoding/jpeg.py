@@ -37,7 +37,7 @@ def picture_starts(image: Any) -> list[int]:
     for number in range(1, getattr(image, "n_frames", 1)):
         try:
             image.seek(number)
-        except (SyntaxError, ValueError):  # editors drop the other pictures and leave the index
+        except SyntaxError, ValueError:  # editors drop the other pictures and leave the index
             break
         preview = "Thumbnail" in image.mpinfo[0xB002][number]["Attribute"]["MPType"]
         if not preview and not (image.mode == "L" and image.size < size):
@@ -70,9 +70,9 @@ def picture(data: bytes) -> Bitmap:
 def _with_end_marker(data: bytes, header: JpegImageFile) -> bytes:
     """Given an end marker, libjpeg invents any pixels that are missing, so first make sure that none are.
 
-    None are if the picture is the same whatever bytes follow the data.
+    The data is complete if it decodes to the same pixels whatever bytes are appended to it.
     """
-    finished = {
+    coefficients_read = {
         (component, coefficient)
         for *components, (first, last, bits) in {scan.groups(b"") for scan in _SCAN.finditer(data)}
         for component in b"".join(components)[::2]
@@ -82,6 +82,6 @@ def _with_end_marker(data: bytes, header: JpegImageFile) -> bytes:
     # A picture in one scan is read without the marker, and fails by itself if it is cut.
     end = _END if len(_SCAN.findall(data, header.fp.tell() - 16 if header.fp else 0)) > 1 else b""
     pixels = {hash(JpegImageFile(io.BytesIO(data + fill * 32 + end)).tobytes()) for fill in (b"\0", b"\xa5")}
-    if len(pixels) > 1 or len(finished) < 64 * header.layers:
+    if len(pixels) > 1 or len(coefficients_read) < 64 * header.layers:
         raise ImageError("the JPEG file is truncated")
     return data + _END

@@ -9,24 +9,25 @@ import numpy as np
 from PIL import Image
 
 from profidb.decoding import raster
+from profidb.decoding.background import WHITE, flatten
 from profidb.decoding.formats import identify, why_unreadable
 from profidb.decoding.ink import ink_box
 from profidb.decoding.limits import MAX_BYTES, MAX_PIXELS, TOO_LARGE
-from profidb.decoding.paper import WHITE, flatten
-from profidb.decoding.quiet import ignoring
 from profidb.decoding.sheet import Sheet, fit
+from profidb.decoding.warning_filter import ignoring
 from profidb.description import Box
 from profidb.errors import ImageError, InvalidArgumentError, NoShapesError, ProfidbError
 from profidb.picture import Page, Picture
 
 MAX_SIDE = 768
-_SVG_AREA = 352 * 352  # drawing time goes with it, and extraction works on less
-_ENOUGH_AREA = 256 * 256  # pixels of ink and margin, from which a closer look is not worth decoding again
-_ENOUGH_SHARE = 0.7  # of the view's longer side, likewise
-_RIM = 3
-_PAPER_SHAPES = (1.25, 1.7)  # Letter, the A series and Legal, with what a scanner adds
+_SVG_AREA = 352 * 352  # pixels to draw an SVG at: more would be slower, and extraction uses fewer
+# Zooming in stops once the ink covers this many pixels, or this share of the rendering's longer side.
+_ENOUGH_AREA = 256 * 256
+_ENOUGH_SHARE = 0.7
+_BORDER = 3  # pixels
+_PAPER_SHAPES = (1.25, 1.7)  # height over width of Letter, A4 and Legal, allowing for a scanner's margins
 _PAPER_PIXELS = 1600  # A4 at 150 dpi has 1754
-_LOOKS = 3  # a hairline mark on a huge canvas is placed only roughly by the first
+_ZOOM_STEPS = 3  # the first rendering of a huge canvas shows only roughly where a thin mark is
 
 
 def decode(data: bytes, crop: Box | None) -> Picture:
@@ -44,7 +45,7 @@ def decode(data: bytes, crop: Box | None) -> Picture:
                     min(box[3], crop[3] - height),
                 )
             if box[0] < box[2] and box[1] < box[3]:
-                page = page if page and crop is None else _look(sheet, box)
+                page = page if page and crop is None else _trimmed(sheet, box)
                 left, top, right, bottom = page.box
                 pages.append(Page(page.pixels, (left, top + height, right, bottom + height)))
             width, height = max(width, sheet.width), height + sheet.height
@@ -74,7 +75,7 @@ def preview(data: bytes, side: int) -> Image.Image:
 def _valid(crop: Box) -> Box:
     try:
         left, top, right, bottom = map(float, crop)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         left = top = right = bottom = math.nan
     if not (left < right and top < bottom):
         raise InvalidArgumentError(f"a crop is left, top, right and bottom, in that order, not {crop!r}")
@@ -83,7 +84,7 @@ def _valid(crop: Box) -> Box:
 
 @contextmanager
 def _reading(data: bytes) -> Iterator[Iterator[tuple[Sheet, Page | None]]]:
-    """The sheets that count. Codecs work lazily, so whatever they raise while these are used is explained."""
+    """The distinct sheets. Codecs decode lazily, so errors in the `with` block become ImageError too."""
     if len(data) > MAX_BYTES:
         raise ImageError(TOO_LARGE)
     found = identify(data)
@@ -93,7 +94,7 @@ def _reading(data: bytes) -> Iterator[Iterator[tuple[Sheet, Page | None]]]:
         # Pillow warns of a bomb at A4 and 1200 dpi, which is within our own limits.
         with ignoring(Image.DecompressionBombWarning), closing(_distinct(data, found.name)) as sheets:
             yield sheets
-    except (ProfidbError, MemoryError, ImportError):
+    except ProfidbError, MemoryError, ImportError:
         raise
     except Image.DecompressionBombError as error:
         raise ImageError(f"it has more than the limit of {MAX_PIXELS // 10**6} million pixels") from error
@@ -114,15 +115,15 @@ def _open(data: bytes, name: str) -> AbstractContextManager[tuple[Iterator[Sheet
     return nullcontext(raster.sheets(data, name))
 
 
-def _distinct(data: bytes, name: str) -> Generator[tuple[Sheet, Page | None], None, None]:
-    """Each sheet that is neither blank nor a repeat, with its page if telling that took a look."""
+def _distinct(data: bytes, name: str) -> Generator[tuple[Sheet, Page | None]]:
+    """Each sheet that is neither blank nor a repeat, with its Page if that had to be made to find out."""
     kept: list[Page] = []
     with _open(data, name) as (sheets, count):
         for sheet in sheets:
             if count == 1:
                 yield sheet, None
                 return
-            page = _look(sheet, (0, 0, sheet.width, sheet.height))
+            page = _trimmed(sheet, (0, 0, sheet.width, sheet.height))
             if ink_box(page.pixels) and not any(np.array_equal(page.pixels, other.pixels) for other in kept):
                 kept.append(page)
                 yield sheet, page
@@ -131,9 +132,9 @@ def _distinct(data: bytes, name: str) -> Generator[tuple[Sheet, Page | None], No
 
 
 def _side(sheet: Sheet, box: Box) -> int:
-    """Telling a mark from dust takes all the pixels there may be; a clean drawing needs fewer."""
+    """The longer side to render at. A scan gets the most pixels, which help to tell the mark from dust."""
     short, long = sorted((box[2] - box[0], box[3] - box[1]))
-    return MAX_SIDE if sheet.dusty else min(MAX_SIDE, round(math.sqrt(_SVG_AREA * long / short)))
+    return MAX_SIDE if sheet.may_be_scan else min(MAX_SIDE, round(math.sqrt(_SVG_AREA * long / short)))
 
 
 def _is_paper(sheet: Sheet, box: Box) -> bool:
@@ -141,19 +142,19 @@ def _is_paper(sheet: Sheet, box: Box) -> bool:
     short, long = sorted((sheet.width, sheet.height))
     whole = box == (0, 0, sheet.width, sheet.height)
     large = long >= (MAX_SIDE if sheet.vector else _PAPER_PIXELS)
-    return whole and sheet.dusty and large and _PAPER_SHAPES[0] <= long / short <= _PAPER_SHAPES[1]
+    return whole and sheet.may_be_scan and large and _PAPER_SHAPES[0] <= long / short <= _PAPER_SHAPES[1]
 
 
-def _look(sheet: Sheet, box: Box) -> Page:
-    """A small box as it is; a big one trimmed to its ink, looking closer while that gains detail."""
-    for _ in range(_LOOKS):
+def _trimmed(sheet: Sheet, box: Box) -> Page:
+    """A small box as it is; a big one trimmed to its ink, zooming in while that gains detail."""
+    for _ in range(_ZOOM_STEPS):
         scanned = _is_paper(sheet, box)
         pixels, box = sheet.render(box, _side(sheet, box))
-        pixels, paper = flatten(pixels)
+        pixels, background = flatten(pixels)
         across, down = (box[2] - box[0]) / pixels.shape[1], (box[3] - box[1]) / pixels.shape[0]
         if not sheet.vector and max(box[2] - box[0], box[3] - box[1]) <= MAX_SIDE:
             break
-        ink = ink_box(pixels, dusty=sheet.dusty, paper=scanned)
+        ink = ink_box(pixels, dusty=sheet.may_be_scan, paper=scanned)
         if ink is None:
             pixels = cv2.medianBlur(pixels, 5)  # without its dust, so that it counts as blank
             break
@@ -163,8 +164,11 @@ def _look(sheet: Sheet, box: Box) -> Page:
         pixels = np.ascontiguousarray(pixels[top:bottom, left:right])
         if (right - left) * (bottom - top) >= _ENOUGH_AREA or max(pixels.shape) >= _ENOUGH_SHARE * view:
             break
-    if paper != WHITE:
-        # Around a mark cut tight, the few corners of a paper that we chose would be taken for shapes.
-        pixels = cv2.copyMakeBorder(pixels, _RIM, _RIM, _RIM, _RIM, cv2.BORDER_CONSTANT, value=paper)
-        box = (box[0] - _RIM * across, box[1] - _RIM * down, box[2] + _RIM * across, box[3] + _RIM * down)
+    if background != WHITE:
+        # Without a border, the corners of background around a tightly cropped mark would pass for shapes.
+        pixels = cv2.copyMakeBorder(
+            pixels, _BORDER, _BORDER, _BORDER, _BORDER, cv2.BORDER_CONSTANT, value=background
+        )
+        wider, taller = _BORDER * across, _BORDER * down
+        box = (box[0] - wider, box[1] - taller, box[2] + wider, box[3] + taller)
     return Page(pixels, box)

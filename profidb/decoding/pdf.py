@@ -17,27 +17,27 @@ from profidb.errors import ImageError
 
 _LOCK = threading.RLock()  # PDFium is not thread-safe, even across documents
 _LARGEST_BITMAP = 20_000  # pixels a side; PDFium counts its bytes in 31 bits
-_PRINT_DENSITY = 300 / 72  # pixels a point, from which a scan is fine enough for what is drawn over it
+_PRINT_DENSITY = 300 / 72  # pixels a point; a scan this fine is also fine enough for vectors drawn over it
 
 
 class PdfPage:
     """A pixel is a point, 1/72 inch."""
 
-    vector = dusty = True
+    vector = may_be_scan = True
 
     def __init__(self, page: pdfium.PdfPage) -> None:
         self._page = page
         self.width, self.height = drawing_size(*page.get_size())
-        self._finest = _finest(page)
+        self._scan_size = _scan_size(page)
         images = page.get_objects(filter=[pdfium.raw.FPDF_PAGEOBJ_IMAGE])
         self._image_side = max((max(image.get_px_size()) for image in images), default=0)
 
     def render(self, box: Box, side: int) -> tuple[Pixels, Box]:
         columns, rows = fit(box, side)
         across, down = columns / (box[2] - box[0]), rows / (box[3] - box[1])
-        if self._finest and across * self.width > self._finest[0]:
+        if self._scan_size and across * self.width > self._scan_size[0]:
             # PDFium would enlarge a scan's pixels into steps, so give exactly those pixels.
-            across, down = self._finest[0] / self.width, self._finest[1] / self.height
+            across, down = self._scan_size[0] / self.width, self._scan_size[1] / self.height
             left, top = int(box[0] * across), int(box[1] * down)
             columns = max(1, min(side, math.ceil(box[2] * across - 1e-6) - left))
             rows = max(1, min(side, math.ceil(box[3] * down - 1e-6) - top))
@@ -47,8 +47,8 @@ class PdfPage:
         return np.array(Image.fromarray(pixels[..., [2, 1, 0, 3]]).convert("RGBa")), box
 
     def _draw(self, columns: int, rows: int, left: int, top: int, width: int, height: int) -> Pixels:
-        """As BGRA, with no paper yet: designers hand over white marks on an empty page."""
-        # PDFium decodes an image no finer than the whole bitmap, however closely that looks at it. So the
+        """As BGRA, with a transparent background, since a designer's mark may be white on an empty page."""
+        # PDFium reduces an embedded image to the size of the target bitmap, even when zoomed in on it. So the
         # bitmap is as large as the page. Only its corner is drawn on, and the rest never takes up memory.
         room = [min(length, self._image_side, _LARGEST_BITMAP) for length in (height, width)]
         canvas = np.zeros((max(rows, room[0]), max(columns, room[1]), 4), np.uint8)
@@ -66,7 +66,7 @@ class PdfPage:
         return canvas[:rows, :columns]
 
 
-def _finest(page: pdfium.PdfPage) -> tuple[int, int] | None:
+def _scan_size(page: pdfium.PdfPage) -> tuple[int, int] | None:
     """The size at which a scanned page has the pixels of its sharpest image; None for a drawing."""
     width, height = page.get_size()
     density, covered, drawn = 0.0, 0.0, False
@@ -79,7 +79,7 @@ def _finest(page: pdfium.PdfPage) -> tuple[int, int] | None:
             if area:
                 density = max(density, math.sqrt(math.prod(item.get_px_size()) / area))
                 covered += area
-        elif item.type == pdfium.raw.FPDF_PAGEOBJ_TEXT:  # recognised text lies unseen over its scan
+        elif item.type == pdfium.raw.FPDF_PAGEOBJ_TEXT:  # OCR puts invisible text over a scan
             drawn |= (
                 pdfium.raw.FPDFTextObj_GetTextRenderMode(item) != pdfium.raw.FPDF_TEXTRENDERMODE_INVISIBLE
             )
@@ -105,7 +105,7 @@ def sheets(data: bytes) -> Iterator[tuple[Iterator[PdfPage], int]]:
             yield map(PdfPage, pages), len(document)
 
 
-def _pages(document: pdfium.PdfDocument) -> Generator[pdfium.PdfPage, None, None]:
+def _pages(document: pdfium.PdfDocument) -> Generator[pdfium.PdfPage]:
     """Each is closed in its turn, since it keeps its decoded images."""
     for number in range(len(document)):
         with closing(document[number]) as page:

@@ -34,7 +34,7 @@ def sheets(data: bytes, name: str) -> tuple[Iterator[Bitmap], int]:
         numbers = animation.distinct_frames(open_image(data, name))
         return (_frame(image, number) for number in numbers), len(numbers)
     if name == "PNG":
-        _mend_colour_key(image, data)
+        _scale_colour_key(image, data)
     elif name == "BMP":
         image = _with_bmp_alpha(image, data)
     return iter([_still(image)]), 1
@@ -82,7 +82,7 @@ def _frame(image: Image.Image, number: int) -> Bitmap:
     return _still(image)
 
 
-def _mend_colour_key(image: Image.Image, data: bytes) -> None:
+def _scale_colour_key(image: Image.Image, data: bytes) -> None:
     """Pillow scales a PNG's samples to eight bits, but not the value that stands for transparent."""
     key, bits = image.info.get("transparency"), data[24]
     if key is not None and image.mode == "L" and key < 2**bits:

@@ -1,4 +1,4 @@
-"""What each format's reader gives: pages that can draw any part of themselves."""
+"""Sheet, the interface that each format's reader gives to a page or frame, and the checks that they share."""
 
 import math
 from typing import Any, Protocol
@@ -23,8 +23,8 @@ class Sheet(Protocol):
 
     width: int
     height: int
-    vector: bool  # it has detail finer than its pixels
-    dusty: bool  # it may be a scan
+    vector: bool  # it can be drawn at any resolution
+    may_be_scan: bool  # so specks may be dust rather than part of the mark
 
     def render(self, box: Box, side: int) -> tuple[Pixels, Box]:
         """The box in at most `side` pixels a side, and the box as it was rounded."""

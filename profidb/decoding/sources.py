@@ -1,10 +1,8 @@
 """The bytes of whatever a caller passes as an image."""
 
-from __future__ import annotations
-
 import io
 import os
-from typing import IO, TYPE_CHECKING, Any, TypeAlias
+from typing import IO, TYPE_CHECKING, Any
 
 from profidb.decoding.limits import MAX_BYTES, TOO_LARGE
 from profidb.errors import ImageError, InvalidArgumentError
@@ -13,9 +11,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
     from PIL.Image import Image
 
-Source: TypeAlias = (
-    "str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes] | Image | NDArray[Any]"
-)
+type Source = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes] | Image | NDArray[Any]
 
 _CHUNK = 2**20
 _PNG_MODES = {"1", "L", "LA", "P", "RGB", "RGBA", "I;16", "I;16B"}

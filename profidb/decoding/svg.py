@@ -31,7 +31,7 @@ _UNASSIGNED = "\U000effff"
 
 class Svg:
     vector = True
-    dusty = False
+    may_be_scan = False
 
     def __init__(self, data: bytes) -> None:
         root = svg_tree.read(data)

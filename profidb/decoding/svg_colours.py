@@ -67,7 +67,7 @@ def plain_colour(value: str, current: str) -> str | None:
         # SVG 1.1 lets an ICC colour follow. The first is its sRGB equivalent.
         colour = _colour(tokens[0], current).convert("srgb").clip().normalize(nans=False)
         return "rgba({:.0f},{:.0f},{:.0f},{:.4f})".format(*(255 * v for v in colour[:3]), colour[3])
-    except (ValueError, LookupError, AttributeError, TypeError, ArithmeticError, SyntaxError):
+    except ValueError, LookupError, AttributeError, TypeError, ArithmeticError, SyntaxError:
         return None
 
 

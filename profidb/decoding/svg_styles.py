@@ -58,7 +58,7 @@ class _Styles:
         self._last_frames: dict[str, list[Declaration]] = {}
         for sheet in root.iter():
             if local(sheet.tag) == "style":
-                if _holds(f"media {sheet.get('media') or 'all'}"):
+                if _applies(f"media {sheet.get('media') or 'all'}"):
                     self._read(tinycss2.parse_stylesheet(sheet.text or "", True, True), None)
                 sheet.text = None
         self._tests = 0
@@ -72,12 +72,12 @@ class _Styles:
             if rule.type == "qualified-rule":
                 if parent:
                     prelude = (prelude if "&" in prelude else f"& {prelude}").replace("&", f":is({parent})")
-                    self._spend(len(prelude))
+                    self._count_text(len(prelude))
                 self._add(prelude, inner)
             elif rule.type != "at-rule":
                 continue
             elif rule.lower_at_keyword == "import":
-                if not re.search("font|typekit", prelude, re.IGNORECASE):  # a web font is a missing font
+                if not re.search("font|typekit", prelude, re.IGNORECASE):  # DejaVu stands in for a web font
                     raise ImageError(
                         f"the SVG's styles come from {prelude[:80]}, and other files are never read"
                     )
@@ -87,7 +87,7 @@ class _Styles:
                         "to|100%", tinycss2.serialize(frame.prelude)
                     ):
                         self._last_frames[prelude] = _inline(tinycss2.serialize(frame.content))[0]
-            elif _holds(f"{rule.lower_at_keyword} {prelude}"):
+            elif _applies(f"{rule.lower_at_keyword} {prelude}"):
                 self._add(parent, inner) if parent else self._read(inner, None)
 
     def _add(self, selectors: str, content: list[Token]) -> None:
@@ -141,10 +141,10 @@ class _Styles:
         """`variables` and `colour` are inherited. `within` names the `use` targets that led here."""
         declared = self._declared[element]
         if own := {name: value for name, value in declared if name.startswith("--")}:
-            self._spend(len(variables))
+            self._count_text(len(variables))
             outer, variables = variables, {**variables, **own}
             for name, value in own.items():
-                if (filled := self._filled(value, variables, (name,))) is not None:
+                if (filled := self._substituted(value, variables, (name,))) is not None:
                     variables[name] = filled
                 elif name in outer:
                     variables[name] = outer[name]
@@ -153,9 +153,9 @@ class _Styles:
         for name, value in sorted(declared, key=lambda declaration: declaration[0] != "color"):
             if name.startswith("--"):
                 continue
-            self._spend(len(value))
-            # A variable that the SVG lacks belonged to the page around it, where the shape was visible.
-            value = self._filled(value, variables, ()) or (
+            self._count_text(len(value))
+            # An undefined variable was set by the web page that held the SVG, so keep the shape visible.
+            value = self._substituted(value, variables, ()) or (
                 "currentColor" if name in _COLOURS and value else ""
             )
             if name in _COLOURS:
@@ -194,14 +194,16 @@ class _Styles:
         self._elements -= 1
         if self._elements < 0:
             raise ImageError(_TOO_COMPLEX)
-        self._spend(sum(map(len, element.attrib.values())))
+        self._count_text(sum(map(len, element.attrib.values())))
         copy = Element(element.tag, {name: value for name, value in element.items() if name != "id"})
         copy.text, copy.tail = element.text, element.tail
         copy.extend([self._copy(child) for child in element])
         self._declared[copy], self._targets[copy] = self._declared[element], self._targets.get(element, "")
         return copy
 
-    def _filled(self, value: str, variables: Mapping[str, str], filling: tuple[str, ...]) -> str | None:
+    def _substituted(
+        self, value: str, variables: Mapping[str, str], enclosing: tuple[str, ...]
+    ) -> str | None:
         """The value with each var() replaced, or None if one is undefined or refers to itself."""
         if "var(" not in value.lower():
             return value
@@ -217,19 +219,20 @@ class _Styles:
             if token.lower_name != "var":
                 return f"{token.name}({text(token.arguments)})"
             name = significant(token.arguments)[0].serialize()
-            defined = name in variables and name not in filling
-            found = self._filled(variables[name], variables, (*filling, name)) if defined else None
+            defined = name in variables and name not in enclosing
+            found = self._substituted(variables[name], variables, (*enclosing, name)) if defined else None
             if found is None:
                 found = text(token.arguments[token.arguments.index(",") + 1 :])
-            self._spend(len(found) + 100)
+            self._count_text(len(found) + 100)
             return f" {found} "
 
         try:
             return text(tinycss2.parse_component_value_list(value)).strip()
-        except (ValueError, IndexError):  # no fallback after a comma
+        except ValueError, IndexError:  # no fallback after a comma
             return None
 
-    def _spend(self, characters: int) -> None:
+    def _count_text(self, characters: int) -> None:
+        """Variables and nested rules can expand a small file without end, so what they make is limited."""
         self._text -= characters
         if self._text < 0:
             raise ImageError(_TOO_COMPLEX)
@@ -243,7 +246,7 @@ def _link(element: Element) -> str:
     return next((value.strip()[1:] for name, value in element.items() if local(name) == "href"), "")
 
 
-def _holds(condition: str) -> bool:
+def _applies(condition: str) -> bool:
     return bool(_APPLIES.fullmatch(re.sub(r"\s*:\s*", ":", condition.lower())))
 
 

@@ -94,8 +94,8 @@ def _drawing_cost(
         known[element] = (1, 0)  # resvg drops a circular reference
         weight, height = 1 + len(element.get("d") or element.get("points") or "") // _PATH_BYTES, 0
         for other in (*element, *referred_to(element, named)):
-            other_drawing_costt, other_height = _drawing_cost(other, named, known, depth + 1)
-            weight, height = weight + other_drawing_costt, max(height, other_height + 1)
+            other_weight, other_height = _drawing_cost(other, named, known, depth + 1)
+            weight, height = weight + other_weight, max(height, other_height + 1)
         known[element] = (weight, height)
     if depth > MAX_SVG_DEPTH or depth + known[element][1] > MAX_SVG_DEPTH:
         raise ImageError(_TOO_DEEP)

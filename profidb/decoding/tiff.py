@@ -37,7 +37,7 @@ def sheets(data: bytes) -> tuple[Iterator[Bitmap], int]:
         # An unknown compression is reported by its number alone.
         if "unknown pixel mode" not in str(error) and not str(error).isdigit():
             raise
-        return _rare_sheets(data)
+        return _tifffile_sheets(data)
     return (_page(image, number) for number in numbers), len(numbers)
 
 
@@ -66,7 +66,9 @@ def _headers(image: TiffImageFile) -> Iterator[tuple[int, int, int]]:
             odd_planes = planar and (image.mode in ("LA", "La") or not compressed or tags[_SAMPLES] > 4)
             deep_jpeg = tags.get(_COMPRESSION) == _JPEG and image.mode.startswith("I")
             if swapped or odd_planes or deep_jpeg or tags.get(_COMPRESSION) == _WEBP:
-                raise SyntaxError("unknown pixel mode")  # Pillow would misread it, so give its own refusal
+                raise SyntaxError(
+                    "unknown pixel mode"
+                )  # Pillow would misread it; `sheets` then uses tifffile
             yield tags.get(_SUBFILE, 0), *image.size
 
 
@@ -80,7 +82,7 @@ def _page(image: TiffImageFile, number: int) -> Bitmap:
     return Bitmap(size, lambda _: image)
 
 
-def _rare_sheets(data: bytes) -> tuple[Iterator[Bitmap], int]:
+def _tifffile_sheets(data: bytes) -> tuple[Iterator[Bitmap], int]:
     import tifffile
 
     pages: Any = tifffile.TiffFile(io.BytesIO(data)).pages
@@ -92,10 +94,10 @@ def _rare_sheets(data: bytes) -> tuple[Iterator[Bitmap], int]:
                 f"TIFFs with {page.samplesperpixel} channels of {page.bitspersample} bits in this size, "
                 "layout and compression are not supported; save it as PNG"
             )
-    return (_rare_page(pages[number]) for number in numbers), len(numbers)
+    return (_tifffile_page(pages[number]) for number in numbers), len(numbers)
 
 
-def _rare_page(page: Any) -> Bitmap:
+def _tifffile_page(page: Any) -> Bitmap:
     planes, _, rows, columns, _ = page.shaped
     samples = page.asarray(squeeze=False, maxworkers=1)[:, 0]
     samples = np.moveaxis(samples[..., 0], 0, -1) if planes > 1 else samples[0]

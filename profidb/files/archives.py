@@ -1,13 +1,11 @@
 """Reading zip archives in place, within the limits on what they unpack to."""
 
-import copy
 import io
 import os
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
-from typing import IO
 
 from profidb.decoding.limits import FREE_EXPANSION, MAX_ARCHIVE_DEPTH, MAX_BYTES, MAX_EXPANSION, TOO_LARGE
 from profidb.errors import ImageError
@@ -21,7 +19,7 @@ def open_archive(location: str, members: tuple[int, ...]) -> zipfile.ZipFile:
     """The archive in a file, or the one reached from it through nested members. Do not close it."""
     if len(members) >= MAX_ARCHIVE_DEPTH:
         raise ImageError(f"archives are nested deeper than the limit of {MAX_ARCHIVE_DEPTH}")
-    with _damage():
+    with _as_image_error():
         status = os.stat(location)
         # A forked process must not share its parent's file position.
         return _open(location, members, (os.getpid(), status.st_ino, status.st_mtime_ns, status.st_size))
@@ -36,14 +34,14 @@ def _open(location: str, members: tuple[int, ...], identity: tuple[int, ...]) ->
 def read_member(location: str, members: tuple[int, ...], head: int | None = None) -> bytes:
     """A member's content, or its first `head` bytes."""
     archive = open_archive(location, members[:-1])
-    with _damage():
+    with _as_image_error():
         member = archive.infolist()[members[-1]]
         if member.flag_bits & _ENCRYPTED:
             raise ImageError("it is protected by a password; unpack the archive first")
         if head is None and member.file_size > MAX_BYTES:
             raise ImageError(TOO_LARGE)
         content = io.BytesIO()
-        with _unpacked(archive, member) as stream:
+        with archive.open(member) as stream:
             # Small steps bound memory even where the directory understates the size.
             while content.tell() < (head or member.file_size + 1) and (chunk := stream.read(_CHUNK)):
                 content.write(chunk)
@@ -79,20 +77,8 @@ def _name(member: zipfile.ZipInfo) -> str:
     return name.replace("\\", "/").removeprefix("./").lstrip("/") or "/"
 
 
-def _unpacked(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
-    if member.compress_type != zipfile.ZIP_BZIP2:
-        return archive.open(member)
-    # zipfile unpacks bzip2 without a bound, and a few bytes can hold gigabytes. bzip2 has its own checksum.
-    import bz2
-
-    raw = copy.copy(member)
-    raw.compress_type, raw.file_size = zipfile.ZIP_STORED, member.compress_size
-    del raw.CRC
-    return bz2.BZ2File(archive.open(raw))
-
-
 @contextmanager
-def _damage() -> Iterator[None]:
+def _as_image_error() -> Iterator[None]:
     try:
         yield
     except ImageError:

@@ -56,7 +56,7 @@ def _object(annotation: dict[str, Any], classes: dict[Any, str]) -> SuppliedObje
         raise ValueError(f"category {annotation['category_id']!r} is not listed")
     label, segmentation = classes[annotation["category_id"]], annotation.get("segmentation") or []
     if isinstance(segmentation, dict):
-        pieces = _traced(segmentation)
+        pieces = _outlines(segmentation)
     else:
         polygons = segmentation if segmentation and isinstance(segmentation[0], list) else [segmentation]
         pieces = [
@@ -77,13 +77,13 @@ def _hull(pieces: list[list[list[float]]]) -> list[list[float]]:
     return cv2.convexHull(np.concatenate(pieces).astype(np.float32)).reshape(-1, 2).tolist()
 
 
-def _traced(mask: dict[str, Any]) -> list[list[list[float]]]:
+def _outlines(mask: dict[str, Any]) -> list[list[list[float]]]:
     """The outlines of a run-length mask. Runs go down the columns and begin with background."""
     import cv2
     import numpy as np
 
     rows, columns = mask["size"]
-    runs = _unpacked(mask["counts"]) if isinstance(mask["counts"], str) else mask["counts"]
+    runs = _decoded_runs(mask["counts"]) if isinstance(mask["counts"], str) else mask["counts"]
     if sum(runs) != rows * columns or rows * columns > MAX_PIXELS:
         raise ValueError("its mask is too large, or its runs do not fill it")
     pixels = np.repeat((np.arange(len(runs)) % 2).astype(np.uint8), runs).reshape(columns, rows)
@@ -91,8 +91,11 @@ def _traced(mask: dict[str, Any]) -> list[list[list[float]]]:
     return [(contour.reshape(-1, 2)[:, ::-1] + 0.5).tolist() for contour in contours]
 
 
-def _unpacked(text: str) -> list[int]:
-    """Signed numbers in five-bit groups, lowest first. From the fourth on, each adds to the last but one."""
+def _decoded_runs(text: str) -> list[int]:
+    """COCO's compressed run lengths: signed numbers in five-bit groups, lowest first.
+
+    From the fourth on, each is a difference from the run two before it.
+    """
     runs: list[int] = []
     value = bits = 0
     for character in text:

@@ -26,7 +26,7 @@ def json_rows(lines: Iterator[str], name: str, read_codes: CodeReader) -> Iterat
         where = f"{name} line {number}"
         try:
             if line.lstrip().startswith("[") and first:
-                for position, record in enumerate(_listed(line + "".join(lines)), 1):
+                for position, record in enumerate(_list_items(line + "".join(lines)), 1):
                     yield _row(record, f"{name} record {position}", read_codes)
             elif not is_remark(line):
                 first = False
@@ -38,8 +38,8 @@ def json_rows(lines: Iterator[str], name: str, read_codes: CodeReader) -> Iterat
             raise InvalidArgumentError(f"{where} {_TOO_DEEP}") from None
 
 
-def _listed(text: str) -> Iterator[Any]:
-    """One record at a time: all of them at once take several times the memory of their text."""
+def _list_items(text: str) -> Iterator[Any]:
+    """One record at a time, since json.loads would take several times the memory of the text."""
     at = 0
     while (between := _BETWEEN_RECORDS.match(text, at)) and not between.lastindex:
         record, at = _DECODER.raw_decode(text, between.end())

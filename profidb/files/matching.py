@@ -13,7 +13,14 @@ from profidb.files.rows import Row, disagreeing
 from profidb.files.spool import Spool
 
 Found = tuple[int, Item]  # a file, after its position among those found
-Spelling = tuple[str, str]  # a way of comparing, and the text compared
+# A row fits a file if they share a spelling: one of these ways to write a path, and the path written so.
+#   here    the absolute path on this machine
+#   key     the file's default key
+#   below   its path inside the folder or archive that was given
+#   tail    the last few parts of its path
+#   stem    a tail without its extension, ignoring case
+# "folded" before a way ignores case too.
+Spelling = tuple[str, str]
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/|~/")
 _URL = re.compile(r"(?:https?|ftp|file|s3|gs)://[^/]*(/[^?#]*)", re.IGNORECASE)
@@ -37,8 +44,8 @@ def join(find: Callable[[], Iterable[Entry]], rows: Iterable[Row], manifest: str
         else:
             joined.add(position, entry)
 
-    def settle(group: list[Row | Found]) -> None:
-        rows, files = _parted(group)
+    def pair(group: list[Row | Found]) -> None:
+        rows, files = _rows_and_files(group)
         claims, unmatched = _match(rows, files, folder)
         for position, item in files:
             no_row = Failed(item.path, f"no row of {manifest} names this file")
@@ -49,13 +56,13 @@ def join(find: Callable[[], Iterable[Entry]], rows: Iterable[Row], manifest: str
 
     # Only a few rows and files are in memory at a time: first those with one path, then those with one name.
     for group in by_path.groups():
-        if all(_parted(group)):
-            settle(group)
+        if all(_rows_and_files(group)):
+            pair(group)
         else:
             for one in group:
                 by_name.add(_bare_name(_path(one) if isinstance(one, Row) else one[1].path), one)
     for group in by_name.groups():
-        settle(group)
+        pair(group)
     for entries in joined.groups(by_label=True):
         yield from entries
     yield from left_over
@@ -75,7 +82,7 @@ def _apply(row: Row, item: Item) -> Entry:
     return item if row.objects is None else replace(item, objects=row.objects, size=row.size)
 
 
-def _parted(group: list[Row | Found]) -> tuple[list[Row], list[Found]]:
+def _rows_and_files(group: list[Row | Found]) -> tuple[list[Row], list[Found]]:
     return [one for one in group if isinstance(one, Row)], [one for one in group if not isinstance(one, Row)]
 
 
@@ -96,7 +103,7 @@ def _match(rows: list[Row], files: list[Found], folder: str) -> tuple[dict[int, 
             fitting.setdefault(fit, []).append(row)
         else:
             leftovers.append(_leftover(row, []))
-    for (_, spelling), group in sorted(fitting.items(), key=lambda pair: pair[0][0]):
+    for (_, spelling), group in sorted(fitting.items(), key=lambda fit: fit[0][0]):
         free = [found for found in spelled[spelling] if found[0] not in claims]
         # One file may be stored under several keys, but only by rows that spell it alike.
         if len(free) == 1 and (spelling[0] == "here" or len({_path(row) for row in group}) == 1):
@@ -135,7 +142,7 @@ def _path(row: Row) -> str:
 
 
 def _folded(path: str) -> str:
-    """As Windows and macOS compare names, and as a tidied cell spells them."""
+    """Without the differences of case, accent encoding and no-break spaces that manifests bring."""
     return unicodedata.normalize("NFC", path).casefold().replace("\xa0", " ")
 
 
@@ -143,7 +150,7 @@ def _bare_name(path: str) -> str:
     return _folded(path.replace("\\", "/").rpartition("/")[2]).partition(".")[0]
 
 
-def _tails(path: str) -> list[str]:
+def _suffixes(path: str) -> list[str]:
     """a/b/c, b/c and c."""
     parts = path.split("/")
     return ["/".join(parts[start:]) for start in range(len(parts))]
@@ -156,14 +163,14 @@ def _row_spellings(row: Row, folder: str) -> Iterator[Spelling]:
     path, here = _path(row), local_path(row, folder)
     if _URL.match(row.file or ""):
         for way in ("tail", "folded tail", "stem"):
-            yield from ((way, tail) for tail in _tails(path if way == "tail" else _folded(path)))
+            yield from ((way, tail) for tail in _suffixes(path if way == "tail" else _folded(path)))
         return
     yield "here", here.replace("\\", "/")
     yield from (("key", path), ("below", path), ("tail", path))
     yield from (("folded below", _folded(path)), ("folded tail", _folded(path)), ("stem", _folded(path)))
     if "/" in path and not os.path.exists(here):
         # A path from another machine ends in the file's key, though the folder may have been renamed.
-        for tail in _tails(_folded(path))[1:]:
+        for tail in _suffixes(_folded(path))[1:]:
             yield "folded key", tail
             if _ABSOLUTE.match(path):
                 yield "folded below", tail
@@ -176,5 +183,5 @@ def _file_spellings(item: Item) -> Iterator[Spelling]:
     below = key.partition("/")[2] or key  # the path inside the folder or archive that was named
     yield from (("here", here), ("key", key), ("below", below))
     yield from (("folded key", _folded(key)), ("folded below", _folded(below)))
-    for tail, folded in zip(_tails(here), _tails(_folded(here)), strict=True):
+    for tail, folded in zip(_suffixes(here), _suffixes(_folded(here)), strict=True):
         yield from (("tail", tail), ("folded tail", folded), ("stem", posixpath.splitext(folded)[0]))

@@ -6,12 +6,9 @@ import weakref
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from operator import itemgetter
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
 
 
-class Spool(Generic[T]):
+class Spool[T]:
     """It can be iterated more than once, in the order in which values were added."""
 
     def __init__(self, values: Iterable[T] = ()) -> None:

@@ -19,7 +19,7 @@ Line = tuple[int, list[str]]  # the number that a spreadsheet shows, and the cel
 _log = logging.getLogger(__name__)
 
 _DELIMITERS = ",;\t|"
-_TOP = 50  # lines in which the header is looked for
+_HEADER_LINES = 50  # lines in which the header is looked for
 _SAMPLE = 5000  # lines by which the columns are judged
 _ROLES = (FILE_FIELDS, KEY_FIELDS, ("nice",), ("vienna",))
 _FORCED_TEXT = re.compile(r"""="(.*)"|'(\d[\d.,; ]*)""")  # ="007" and '007 keep their zeros in a spreadsheet
@@ -40,7 +40,7 @@ def csv_lines(lines: Callable[[], Iterator[str]], name: str) -> Iterator[Line]:
     def score(delimiter: str) -> tuple[int, int]:
         top: list[Line] = []
         with suppress(csv.Error):
-            top.extend(islice(_non_empty(enumerate(split(delimiter, strict=False))), _TOP))
+            top.extend(islice(_non_empty(enumerate(split(delimiter, strict=False))), _HEADER_LINES))
         at = _header_position(top)
         return (-1, 0) if at is None else _header_score(top[at][1])
 
@@ -59,7 +59,7 @@ def read_table(
 ) -> tuple[Columns, Iterator[Row]] | None:
     """None if no header names a column of files or keys."""
     filled = _non_empty(lines)
-    top = list(islice(filled, _TOP))
+    top = list(islice(filled, _HEADER_LINES))
     at = _header_position(top)
     if at is None:
         return None

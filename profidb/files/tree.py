@@ -10,7 +10,7 @@ from profidb.errors import ImageError
 from profidb.files import archives
 from profidb.files.entries import Entry, Failed, Item, Skipped
 
-_HISTORY_FOLDERS = {".git", ".hg", ".svn"}
+_VERSION_CONTROL = {".git", ".hg", ".svn"}
 _OTHER_ARCHIVE = re.compile(r"\.(7z|rar|tar|tgz|tar\.\w+)$", re.IGNORECASE)
 
 
@@ -42,7 +42,7 @@ def _named_file(path: str, name: str) -> Iterator[Entry]:
         yield Failed(printable(path), f"cannot be read: {error.strerror}")
         return
     item = _item(path, name)
-    # Looking into a pipe would use it up.
+    # Reading a pipe's first bytes to identify it would consume them.
     yield from _file(item) if stat.S_ISREG(mode) else [item]
 
 
@@ -52,7 +52,7 @@ def _folder(root: str, name: str, seen: set[str]) -> Iterator[Entry]:
     while pending or links:
         folder, prefix = (pending or links).pop()
         real = os.path.realpath(folder)
-        if real in seen or (folder != root and _holds(real, root)):
+        if real in seen or (folder != root and _contains(real, root)):
             if os.path.islink(folder):
                 yield Skipped(printable(folder), "a link to a folder that is already being read")
             continue
@@ -70,14 +70,14 @@ def _folder(root: str, name: str, seen: set[str]) -> Iterator[Entry]:
                     yield from _file(_item(path, key))
             elif not os.path.isdir(path):
                 yield _not_a_file(path)
-            elif child in _HISTORY_FOLDERS:
+            elif child in _VERSION_CONTROL:
                 yield Skipped(printable(path), "a version control folder")
             else:
                 (links if os.path.islink(path) else below).append((path, key))
         pending.extend(reversed(below))
 
 
-def _holds(real: str, root: str) -> bool:
+def _contains(real: str, root: str) -> bool:
     """A link up the tree is a loop too, and would bring in all the neighbours."""
     return (os.path.realpath(root) + os.sep).startswith(real.rstrip(os.sep) + os.sep)
 

@@ -11,7 +11,7 @@ import openpyxl
 from openpyxl.utils import range_boundaries
 
 from profidb.decoding.limits import FREE_EXPANSION
-from profidb.decoding.quiet import ignoring
+from profidb.decoding.warning_filter import ignoring
 from profidb.errors import InvalidArgumentError
 from profidb.files.spool import Spool
 from profidb.files.tables import Line
@@ -42,7 +42,7 @@ def sheets(data: bytes, name: str) -> list[tuple[str, Spool[Line]]]:
 
 
 def _lines(sheet: Any, name: str) -> Iterator[Line]:
-    # The streaming reader, which keeps memory down, shows both of these as empty cells.
+    # openpyxl's streaming reader gives an uncalculated formula or a merged cell as empty, so look at the XML.
     with sheet._get_source() as source:
         markup = source.read()
     if formula := _UNCALCULATED.search(markup):

@@ -1,6 +1,7 @@
 import io
 import os
 import pickle
+import tracemalloc
 import zipfile
 
 import pytest
@@ -137,6 +138,21 @@ def test_expansion_is_refused_before_unpacking(tmp_path):
     assert "unpacks to more than" in many.reason
     with pytest.raises(ImageError, match="larger than the limit"):
         one.read()
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_BZIP2, zipfile.ZIP_ZSTANDARD])
+def test_a_member_that_understates_its_size_is_not_unpacked_whole(tmp_path, method):
+    with zipfile.ZipFile(tmp_path / "m.zip", "w", method) as archive:
+        archive.writestr("a.png", bytes(20 << 20))
+        archive.filelist[0].file_size = 10
+    (item,) = walk(tmp_path / "m.zip")
+    tracemalloc.start()
+    try:
+        with pytest.raises(ImageError, match="damaged"):
+            item.read()
+        assert tracemalloc.get_traced_memory()[1] < 10 << 20
+    finally:
+        tracemalloc.stop()
 
 
 def test_an_archive_s_directory_is_read_once(tmp_path):

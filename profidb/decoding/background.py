@@ -1,7 +1,7 @@
-"""Choosing what shows through a transparent image.
+"""Choosing the background colour for a transparent image.
 
 White, as in print, unless white would erase some of the mark. White details enclosed by darker ink are not
-erased, and nor are a matte's pale fringe and a white card that the mark stands on.
+erased, and nor are the pale fringe left by a removed background, or a white card that the mark stands on.
 """
 
 import cv2
@@ -12,24 +12,23 @@ from profidb.decoding.sheet import Pixels
 Colour = tuple[int, int, int]
 
 WHITE = (255, 255, 255)
-# In order of preference. A mark's edge would need white, black, grey and blue to reach the last.
-_OTHER_PAPERS = ((0, 0, 0), (128, 128, 128), (64, 96, 192), (64, 160, 96))
+# In order of preference. The last is used only if the mark's edge has white, black, grey and blue in it.
+_OTHER_BACKGROUNDS = ((0, 0, 0), (128, 128, 128), (64, 96, 192), (64, 160, 96))
 
-_VISIBLE = (
-    24  # levels of red, green or blue by which ink differs from white; just over what segmentation sees
-)
-_CLEAR = 72  # the same for other papers, where there is a choice
-_FAINT = 24  # alpha of a hairline after reduction
+# Levels of red, green or blue by which ink must differ from white: just over what segmentation can see.
+_VISIBLE = 24
+_CLEAR = 72  # the same for other backgrounds; higher, since there are several to choose from
+_FAINT = 24  # the least alpha that counts as drawn, which a thin line has after the image is reduced
 _FRINGE = np.ones((5, 5), np.uint8)  # pale pixels within two of visible ink belong to its edge
-_LOST_EDGE = 0.12  # share of the outline; a white stripe across a disc loses less and still shows, as a gap
-_LOST_AREA = (
-    0.004  # share of the mark in wholly white shapes; below it they are crumbs of a removed background
-)
+# White is given up if it hides this share of the outline. A white stripe across a disc hides less.
+_LOST_EDGE = 0.12
+# Or if wholly white shapes make up this share of the mark. Less is what a background remover left behind.
+_LOST_AREA = 0.004
 _RECTANGLE = 0.92  # share of its box that a card fills, even with an app icon's round corners
 
 
 def flatten(pixels: Pixels) -> tuple[Pixels, Colour]:
-    """Opaque RGB on the paper that suits the mark, and that paper."""
+    """Opaque RGB on the background that suits the mark, and that background."""
     if pixels.shape[2] == 3:
         return pixels, WHITE
     alpha = cv2.extractChannel(pixels, 3)
@@ -41,8 +40,8 @@ def flatten(pixels: Pixels) -> tuple[Pixels, Colour]:
     on_white = cv2.add(colours, clear)
     if not _white_erases(on_white, alpha, most):
         return on_white, WHITE
-    paper = _contrasting_paper(pixels[_edge(_at_least(alpha, most / 2)) > 0])
-    return cv2.add(colours, cv2.multiply(clear, (*paper, 0), scale=1 / 255)), paper
+    background = _contrasting_background(pixels[_edge(_at_least(alpha, most / 2)) > 0])
+    return cv2.add(colours, cv2.multiply(clear, (*background, 0), scale=1 / 255)), background
 
 
 def _white_erases(on_white: Pixels, alpha: Pixels, most: float) -> bool:
@@ -68,13 +67,13 @@ def _white_erases(on_white: Pixels, alpha: Pixels, most: float) -> bool:
     return bool(erased.sum() > _LOST_EDGE * cv2.countNonZero(outline))
 
 
-def _contrasting_paper(edge: Pixels) -> Colour:
-    """The first paper that hides next to none of the mark's edge pixels, or else the one that hides least."""
+def _contrasting_background(edge: Pixels) -> Colour:
+    """The first colour that hides almost none of the mark's edge pixels, or else the one that hides least."""
     if not len(edge):
-        return _OTHER_PAPERS[0]
+        return _OTHER_BACKGROUNDS[0]
     colours = edge[:, :3] * (255 / edge[:, 3:].astype(np.float32))
-    hidden = [(np.abs(colours - paper).max(axis=1) < _CLEAR).mean() for paper in _OTHER_PAPERS]
-    return _OTHER_PAPERS[int(np.argmin(np.maximum(hidden, _LOST_AREA)))]
+    hidden = [(np.abs(colours - background).max(axis=1) < _CLEAR).mean() for background in _OTHER_BACKGROUNDS]
+    return _OTHER_BACKGROUNDS[int(np.argmin(np.maximum(hidden, _LOST_AREA)))]
 
 
 def _at_least(values: Pixels, level: float) -> Pixels:

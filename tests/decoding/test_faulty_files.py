@@ -13,7 +13,7 @@ import tifffile
 from matplotlib.figure import Figure
 
 from profidb.decoding import decode
-from profidb.decoding.quiet import ignoring
+from profidb.decoding.warning_filter import ignoring
 from profidb.errors import ImageError
 from tests.decoding.saved import Mark
 from tests.marks import encode
