@@ -100,6 +100,7 @@ class QueryForm(Fields):
 
     image: UploadFile | None = Field(None, description="The query image.")
     key: str | None = Field(None, description="A stored image, which is left out of the result.")
+    itself: bool = Field(False, description="Search with the picture of `key`, and keep it in the result.")
     objects: Annotated[list[Any], FromJson] | None = Field(
         None, description='Labelled objects as JSON: [{"class": "circle", "box": [0, 0, 9, 9]}].'
     )
@@ -114,13 +115,18 @@ class QueryForm(Fields):
     )
 
     @model_validator(mode="after")
-    def _has_a_query(self) -> "QueryForm":
+    def _has_a_query(self) -> QueryForm:
         given = (self.image is not None or self.objects is not None) + bool(self.key) + bool(self.saved)
         if given > 1 or not (given or self.words or self.subject or getattr(self, "like", None)):
             raise ValueError(
                 "send one query: a file in the field `image`, a `key`, `objects`, `words` or a `subject`"
             )
         return self
+
+    @property
+    def has_mark(self) -> bool:
+        """False for typed words or a typed subject alone."""
+        return bool(self.image or self.key or self.saved or self.objects is not None)
 
     @property
     def label(self) -> str:

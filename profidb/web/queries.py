@@ -3,7 +3,9 @@
 from typing import Any
 
 from profidb.client.clients import Client
+from profidb.client.describing import pixels_of
 from profidb.client.matter_records import Matter
+from profidb.database.steps import json_text, noticed
 from profidb.errors import UnknownKeyError
 from profidb.web.forms import FilterForm, QueryForm, SearchForm, content_of
 
@@ -15,9 +17,17 @@ def filter_of(db: Client, form: FilterForm) -> Any:
     return db.parse_filter(entries, keep_missing=form.lacking) if entries else None
 
 
+def why_none(db: Client, filter: Any) -> list[str]:
+    """Which entry of a filter admits no mark, and the nearest values that exist."""
+    _, notices = db.run(noticed("SELECT profidb._explain_filter(%s::jsonb, 0)", [json_text(filter)]))
+    return notices
+
+
 def query_of(db: Client, form: QueryForm) -> dict[str, Any]:
     """The arguments that `describe` and `search` share."""
     query = {name: getattr(form, name) for name in ("key", "objects", "crop", "select", "words", "subject")}
+    if form.itself and form.key:
+        return query | {"source": db.run(pixels_of(db.session, form.key)), "key": None}
     if form.saved is None:
         return query | {"source": form.image and content_of(form.image)}
     if "." in form.saved:
@@ -38,8 +48,8 @@ def is_as_saved(form: QueryForm, matter: Matter) -> bool:
 
 def options_of(db: Client, form: SearchForm) -> dict[str, Any]:
     """The other arguments of `search`."""
-    options = {name: getattr(form, name) for name in ("like", "unlike", "k", "mode", "threshold", "exact")}
-    return options | {"filter": filter_of(db, form)}
+    options = {name: getattr(form, name) for name in ("k", "mode", "threshold", "exact")}
+    return options | {"like": tuple(form.like), "unlike": tuple(form.unlike), "filter": filter_of(db, form)}
 
 
 def saved_picture(db: Client, saved: str) -> bytes:

@@ -73,7 +73,7 @@ def test_an_unreadable_query_gets_an_error_and_no_matches(api, content, cause):
         ({"key": "mark-01", "k": 0}, 422, "k:"),
         ({"key": "mark-01", "mode": "colour"}, 422, "mode"),
         ({"key": "mark-01", "filtre": "{}"}, 422, "filtre"),
-        ({"key": "mark-01", "filter": "nice=9"}, 422, "filter"),
+        ({"key": "mark-01", "filter": "nice"}, 422, "nice"),
         ({"key": "mark-01", "filter": '{"nise": 9}'}, 422, "nise"),
         ({"key": "mark-01", "crop": "1,2,3"}, 422, "crop"),
         ({"key": "mark-01", "crop": "0,0,nan,9"}, 422, "crop"),
@@ -172,6 +172,9 @@ def test_the_collection_is_listed_in_pages(api):
         "queued": 0,
         "failed": 0,
         "fields": ["nice", "owner", "vienna"],
+        "modes": ["overall", "layout", "shape", "objects"],
+        "may_write": True,
+        "signed_in": False,
     }
 
 

@@ -1,5 +1,6 @@
 """Browsing the stored marks, adding, editing and removing them."""
 
+from collections.abc import Container
 from dataclasses import asdict
 from typing import Annotated, Any
 
@@ -8,9 +9,10 @@ from pydantic import BaseModel, Field
 
 from profidb.client.clients import Client
 from profidb.errors import InvalidArgumentError, UnknownKeyError
+from profidb.files.headings import CODE_FIELDS
 from profidb.models import DRAWING_MODES, MODES, Image, Metadata, Outcome
 from profidb.web.forms import Fields, FilterForm, FormRoute, JsonObject, content_of
-from profidb.web.queries import filter_of
+from profidb.web.queries import filter_of, why_none
 from profidb.web.rasters import Size
 from profidb.web.services import Uses
 from profidb.web.thumbnails import PictureResponse, picture_of
@@ -18,7 +20,7 @@ from profidb.web.thumbnails import PictureResponse, picture_of
 router = APIRouter(route_class=FormRoute, tags=["collection"])
 
 MAX_PAGE = 1000
-_READ = "Text in `nice`, `vienna`, `us_design` and the dates is read as people type it."
+_READ = "Text in `nice`, `vienna` and `us_design` is read as people type it."
 
 
 class Listing(FilterForm):
@@ -34,12 +36,13 @@ class AddForm(Fields):
     key: str | None = Field(None, description="Default: the file's name, or the words.")
     metadata: JsonObject | None = Field(None, description=f"A JSON object. {_READ}")
     merge: bool = Field(False, description="Keep the other fields of a mark that is stored already.")
+    read_dates: bool = Field(False, description="Read the dates of a record as people type them, too.")
     replace: bool = Field(False, description="Replace another image that has this key.")
 
 
 class EditForm(Fields):
     key: str
-    metadata: JsonObject = Field(description=f"The fields to change; null removes one. {_READ}")
+    metadata: JsonObject = Field(description=f"The fields to change; null removes one. {_READ} So are dates.")
 
 
 class Added(BaseModel):
@@ -80,9 +83,10 @@ def stored_mark(image: Image) -> dict[str, Any]:
 def images(listing: Annotated[Listing, Query()], uses: Uses) -> dict[str, Any]:
     """Stored marks, in the order of their keys."""
     page = listing.model_dump(include={"after", "limit", "prefix", "ignore_case"})
-    return {
-        "images": [stored_mark(image) for image in uses.db.images(**page, filter=filter_of(uses.db, listing))]
-    }
+    filter = filter_of(uses.db, listing)
+    found = uses.db.images(**page, filter=filter)
+    notices = why_none(uses.db, filter) if filter and not found else []
+    return {"images": [stored_mark(image) for image in found]} | ({"notices": notices} if notices else {})
 
 
 @router.get("/images/count")
@@ -105,7 +109,7 @@ def add(form: Annotated[AddForm, File()], uses: Uses) -> Added:
         raise InvalidArgumentError("send a file in the field `image`, or `words`")
     db = uses.db
     key = form.key or (form.image.filename if form.image else form.words) or ""
-    metadata = form.metadata and _read(db, form.metadata)
+    metadata = form.metadata and _read(db, form.metadata, None if form.read_dates else CODE_FIELDS)
     if form.merge and (stored := db.get_many([key]).get(key)):
         metadata = stored.metadata | (metadata or {})
     content = form.image and content_of(form.image)
@@ -119,8 +123,14 @@ def edit(form: Annotated[EditForm, File()], uses: Uses) -> Added:
     return Added(key=form.key, outcome="updated" if changed else "unchanged")
 
 
-def _read(db: Client, metadata: Metadata) -> Metadata:
-    return metadata | db.read_fields({name: text for name, text in metadata.items() if isinstance(text, str)})
+def _read(db: Client, metadata: Metadata, fields: Container[str] | None = None) -> Metadata:
+    """The metadata with the text in these fields, or in all, in its usual form."""
+    typed = {
+        name: text
+        for name, text in metadata.items()
+        if isinstance(text, str) and name in (fields or metadata)
+    }
+    return {name: value for name, value in metadata.items() if name not in typed} | db.read_fields(typed)
 
 
 @router.delete("/images", status_code=204)

@@ -125,6 +125,8 @@ def _logged(db: Client, matter: Matter, search: LoggedSearch) -> dict[str, Any]:
     drawn = {"saved": f"{matter.id}.{search.id}"} if search.has_picture else None
     if logged.get("mark"):
         query, name = _own_query(matter), matter.name
+    elif "file" in logged and not drawn:  # the log keeps no second copy of the matter's picture
+        query["saved"] = str(matter.id)
     query |= (drawn or {}) | {
         field: _commas(logged[field]) for field in ("crop", "select") if logged.get(field)
     }

@@ -77,12 +77,14 @@ def preview(image: UploadFile, uses: Uses) -> Response:
 @router.post("/explain", response_model=dict[str, Any])
 def explain(form: Annotated[ExplainForm, File()], uses: Uses) -> Response:
     """Why the query matches a stored mark, as `profidb explain --json` prints it, with both descriptions."""
+    if not form.has_mark:
+        return explanation_of(uses, None, form.match, mode=form.mode, words=form.words, subject=form.subject)
     query = Mark(form.label, uses.db.describe(**query_of(uses.db, form)))
-    return explanation_of(uses, query, form.match, form.mode)
+    return explanation_of(uses, query, form.match, mode=form.mode)
 
 
-def explanation_of(uses: Services, query: Mark, key: str, mode: Mode) -> Response:
-    explanation = uses.db.explain(query, Mark(key, uses.db.describe(key=key)), mode=mode)
+def explanation_of(uses: Services, query: Mark | None, key: str, **options: Any) -> Response:
+    explanation = uses.db.explain(query, Mark(key, uses.db.describe(key=key)), **options)
     descriptions = {"query": explanation.query.description, "match": explanation.match.description}
     return JSONResponse(explanation.to_json() | {"descriptions": descriptions})
 

@@ -115,7 +115,7 @@ def count_hits(uses: Uses) -> dict[str, int]:
 @router.get("/hits/explain")
 def explain_hit(watch: str, match: str, uses: Uses) -> Response:
     """Why a watched mark matches a stored one."""
-    return explanation_of(uses, uses.db.watched(watch), match, "overall")
+    return explanation_of(uses, uses.db.watched(watch), match)
 
 
 @router.post("/hits/acknowledge")

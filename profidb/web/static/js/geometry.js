@@ -6,8 +6,6 @@ export const extent = ([left, top, right, bottom]) => [right - left, bottom - to
 
 export const centre = ([left, top, right, bottom]) => [(left + right) / 2, (top + bottom) / 2];
 
-export const area = (box) => extent(box)[0] * extent(box)[1];
-
 export const around = ([x, y], width, height = width) => [
   x - width / 2,
   y - height / 2,
@@ -29,6 +27,17 @@ export function bounds(points) {
   ];
   return points.reduce(widen, [Infinity, Infinity, -Infinity, -Infinity]);
 }
+
+const sides = (outline) => outline.map((point, index) => [outline.at(index - 1), point]);
+
+export const perimeter = (outline) => sides(outline).reduce((sum, [[x, y], [u, v]]) => sum + Math.hypot(u - x, v - y), 0);
+
+/** The area within an outline. */
+export const enclosed = (outline) => Math.abs(sides(outline).reduce((sum, [[x, y], [u, v]]) => sum + x * v - u * y, 0)) / 2;
+
+/** A ray from a point that is inside crosses the outline an odd number of times. */
+export const contains = (outline, [px, py]) =>
+  sides(outline).filter(([[x, y], [u, v]]) => y > py !== v > py && px < x + ((u - x) * (py - y)) / (v - y)).length % 2 === 1;
 
 /** Moves and scales points as box `from` must be to become box `to`. */
 export function mapped(points, from, to) {

@@ -44,7 +44,7 @@ export function EditForm({ mark, close }) {
   async function save() {
     const { words, ...others } = changesIn(rows);
     if (mark) await patch("images", { key: mark.key, metadata: changesIn(rows) });
-    else await post("images", { key: key || words, words, metadata: others, merge: true });
+    else await post("images", { key: key || words, words, metadata: others, merge: true, read_dates: true });
     close();
     toast(`Saved ${mark?.key ?? (key || words)}`);
     refresh();

@@ -3,7 +3,8 @@
 import { usePost } from "../answers.js";
 import { count } from "../format.js";
 import { bounds, clamp, extent, grow, squareAround } from "../geometry.js";
-import { largestFirst, ObjectToggles, Picture, Shape, Stage, Veil, viewOf } from "../marks/figure.js";
+import { ObjectToggles, Picture, Stage, Veil, viewOf } from "../marks/figure.js";
+import { Ink } from "../marks/ink.js";
 import { change, remember, state } from "../store.js";
 import { html, useEffect, useRef, useState } from "../view.js";
 import { Box, BOX_KEYS, drag } from "../widgets/box.js";
@@ -46,12 +47,10 @@ function Cropping({ crop, size, href }) {
 
 const Parts = ({ parts, objects }) =>
   parts.slice(1).map((part, number) => {
-    const own = largestFirst(objects).filter(([index]) => part.objects.includes(index));
+    const own = part.objects.map((index) => objects[index]);
     return own.length > 0 && html`
       <${Button} label="Pick part ${number + 1}: ${part.kind}, ${count(own.length, "shape")}" onClick=${() => pick(part.objects)}>
-        <${Stage} view=${squareAround(part.box, 1.1)} aria-hidden="true">
-          ${own.map(([, { outline, colour }]) => html`<${Shape} outline=${outline} fill=${colour} />`)}
-        <//>
+        <${Stage} view=${squareAround(part.box, 1.1)} aria-hidden="true"><${Ink} objects=${own} /><//>
       <//>`;
   });
 

@@ -26,6 +26,9 @@ function narrowing({ filter_text }, { mode, threshold }) {
   return [filter_text, limit].filter(Boolean).join(" · ");
 }
 
+const unsearched = ({ queued, failed }) =>
+  [queued && `${count(queued, "queued image")} could not be searched yet.`, failed && `${count(failed, "image")} failed to load, and could not be searched.`].filter(Boolean);
+
 /** One card for each mark. Copies share the card of the best of them, unless they have been opened. */
 function cardsOf(matches) {
   const groups = Map.groupBy(matches, (match) => match.copy_of ?? match.key);
@@ -112,7 +115,7 @@ export function Results({ query, mode, ours, classes = [] }) {
           <${ReportButtons} onReport=${report} primary=${ticks.length > 0} label=${ticks.length ? "Export these" : "Export all"} />
         </div>
       </header>
-      ${!error && html`<${Cautions} texts=${found?.notices} />`}
+      ${!error && html`<${Cautions} texts=${found && [...found.notices, ...unsearched(state.status ?? {})]} />`}
       ${content()}
       ${at.why != null && found && html`
         <${Why} items=${cards.flatMap(({ marks }) => marks)} ours=${() => ours} classes=${shared} tools=${tools}

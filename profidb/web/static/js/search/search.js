@@ -97,7 +97,7 @@ function Workspace() {
             <${FileButton} kind="square" label="Choose another image" onFiles=${searchFiles} />
           </header>
           ${source && picture()}
-          <${Typed} read=${cropped?.words} stated=${!cropped?.read} />
+          <${Typed} read=${at.select ? undefined : cropped?.words} stated=${!cropped?.read} />
           ${has("subject") && drawn && !whole.supplied && html`<${SuggestedCodes} query=${{ ...source, crop: at.crop }} />`}
           <${Refinements} name="like" label="More like" />
           <${Refinements} name="unlike" label="Not" />
@@ -105,7 +105,7 @@ function Workspace() {
         <${Settings} mode=${mode} modes=${source && (!whole || href) ? undefined : typedModes} />
       </aside>
       <${Results} query=${query} mode=${mode} classes=${classesOf(whole?.mark?.metadata)}
-        ours=${{ href, name: nameOf(at), words: at.words ?? cropped?.words, subject: at.subject, searched: searchedBox(at, cropped) }} />
+        ours=${{ href, name: nameOf(at), words: at.words ?? whole?.words, subject: at.subject, searched: searchedBox(at, cropped) }} />
     </div>
   `;
 }

@@ -1,7 +1,8 @@
 // The sketch's drawing area: objects that are moved, resized and turned.
 
-import { Shape, Stage } from "../marks/figure.js";
-import { area, bounds, centre, mapped, shifted, turned } from "../geometry.js";
+import { bounds, centre, mapped, shifted, turned } from "../geometry.js";
+import { Stage } from "../marks/figure.js";
+import { Ink } from "../marks/ink.js";
 import { html, useLayoutEffect, useRef, useState } from "../view.js";
 import { Box, dragBox } from "../widgets/box.js";
 
@@ -11,9 +12,12 @@ const TURN_DEGREES = 15;
 // Stretched, these would no longer be of their class.
 const PROPORTIONAL = new Set(["circle", "square"]);
 
+/** An object that was taken from a stored mark says so in `from`, until it is edited. */
+const edited = ({ from, ...object }, changes) => ({ ...object, ...changes });
+
 function reshaped(object, outline) {
   const box = bounds(outline);
-  return { ...object, outline: mapped(outline, box, shifted(box, 0, 0, SIZE)) };
+  return edited(object, { outline: mapped(outline, box, shifted(box, 0, 0, SIZE)) });
 }
 
 /** The edits of the object at `index`. Each calls `onChange(objects, the index to select)`. */
@@ -28,7 +32,7 @@ export function editsOf(objects, index, onChange) {
     },
     duplicate: () => onChange([...objects, reshaped(object, object.outline.map(([x, y]) => [x + SIDE / 20, y + SIDE / 20]))], objects.length),
     remove: () => onChange(objects.toSpliced(index, 1), objects.length - 2),
-    recolour: (colour) => onChange(objects.with(index, { ...object, colour, hole: false }), index),
+    recolour: (colour) => onChange(objects.with(index, edited(object, { colour, hole: false })), index),
   };
 }
 
@@ -44,7 +48,7 @@ export function Canvas({ objects: saved, selection, onSelect, onChange }) {
 
   function move(index, box) {
     const { outline } = objects[index];
-    setDraft((latest.current = objects.with(index, { ...objects[index], outline: mapped(outline, bounds(outline), box) })));
+    setDraft((latest.current = objects.with(index, edited(objects[index], { outline: mapped(outline, bounds(outline), box) }))));
   }
   function end(index) {
     if (latest.current) onChange(latest.current, index);
@@ -62,14 +66,10 @@ export function Canvas({ objects: saved, selection, onSelect, onChange }) {
     if (edit) event.preventDefault(), edit();
   }
 
-  // Larger objects are painted behind, so that none is hidden. The boxes keep their order, which is Tab's.
-  const painted = [...objects.entries()].sort(([, a], [, b]) => area(bounds(b.outline)) - area(bounds(a.outline)));
+  // The boxes stay in the order of the objects, so that Tab visits each once.
   return html`
     <${Stage} view=${[0, 0, ...SIZE]} class="sketch" role="group" aria-label="Sketch" onPointerDown=${() => onSelect({})} onKeyDown=${onKeyDown}>
-      <g>
-        ${painted.map(([index, { outline, colour, hole }]) => html`
-          <${Shape} key=${index} outline=${outline} fill=${hole ? "#ffffff" : colour} onPointerDown=${(event) => grab(event, index)} />`)}
-      </g>
+      <g><${Ink} objects=${objects} attributesOf=${(index) => ({ onPointerDown: (event) => grab(event, index) })} /></g>
       <g ref=${boxes}>
         ${objects.map((object, index) => html`
           <${Box} box=${bounds(object.outline)} size=${SIZE} label="${object.class} ${index + 1}" proportional=${PROPORTIONAL.has(object.class)}

@@ -19,7 +19,10 @@ function Objects({ mark, onBack, onTake }) {
   if (!answer) return html`<${Loading}>Reading its objects…<//>`;
   const { objects, width, height } = answer;
   if (!objects.length) return html`<${Notice} title="This mark has no shapes" icon="image">${back}<//>`;
-  const take = () => onTake(objects.filter((_, index) => !chosen.length || chosen.includes(index)), bounds(objects.flatMap(({ outline }) => outline)));
+  const taken = objects
+    .map((object, index) => ({ ...object, from: answer.supplied ? undefined : { key: mark.key, index } }))
+    .filter((_, index) => !chosen.length || chosen.includes(index));
+  const take = () => onTake(taken, bounds(objects.flatMap(({ outline }) => outline)));
   return html`
     <div class="stack picker">
       <div class="canvas">

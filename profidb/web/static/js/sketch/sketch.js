@@ -3,6 +3,7 @@
 import { useGet } from "../answers.js";
 import { around, bounds, centre, grow, mapped, squareAround } from "../geometry.js";
 import { Shape, Stage } from "../marks/figure.js";
+import { fillOf } from "../marks/ink.js";
 import { Results } from "../search/results.js";
 import { DRAWING_MODES, Settings } from "../search/settings.js";
 import { openDialog, remember, state } from "../store.js";
@@ -16,6 +17,7 @@ import { ObjectPicker } from "./object-picker.js";
 const INK = "#1d2f52";
 const UNIT = [0, 0, 1, 1];
 const UNDO_STEPS = 30;
+const LEAST_FILL = 0.001; // a hairline's is rounded to 0, which the server refuses
 // Height over width, where a square box would not show the class.
 const PROPORTIONS = { ellipse: 0.6, triangle: 0.87, rectangle: 0.6, bar: 0.18, quadrilateral: 1.4, polygon: 1.15, arc: 0.5 };
 // Where new primitives may land, the middle first.
@@ -39,6 +41,14 @@ function Palette({ onAdd }) {
 
 const rounded = (object) => ({ ...object, outline: object.outline.map((point) => point.map((value) => Math.round(value * 100) / 100)) });
 
+/** Objects that are as they were taken from one mark are searched as that mark's, since pixels tell more than outlines. */
+function queryOf(objects) {
+  const key = objects[0].from?.key;
+  const numbers = new Set(objects.map(({ from }) => from?.index));
+  const unchanged = key != null && objects.every(({ from }) => from?.key === key) && numbers.size === objects.length;
+  return unchanged ? { key, select: [...numbers].join(), itself: true } : { objects: objects.map(({ from, ...object }) => object) };
+}
+
 export function Sketch() {
   const { sketch: objects = [], undo: earlier = [] } = state.memory;
   const [selection, select] = useState({});
@@ -57,7 +67,15 @@ export function Sketch() {
   /** Adds stored objects in the arrangement that they had within `frame`, a box of their picture. */
   function take(taken, frame) {
     const target = grow([0, 0, SIDE, SIDE], -SIDE / 10);
-    add(...taken.map((object) => ({ class: object.class, colour: object.colour, hole: object.hole, outline: mapped(object.outline, squareAround(frame), target) })));
+    const placed = ({ colour, hole, from, outline, ...object }) => ({
+      class: object.class,
+      colour,
+      hole,
+      fill: Math.max(fillOf(object), LEAST_FILL),
+      from,
+      outline: mapped(outline, squareAround(frame), target),
+    });
+    add(...taken.map(placed));
   }
   const undo = () => earlier.length && remember({ sketch: earlier.at(-1), undo: earlier.slice(0, -1) });
   const onKeyDown = (event) => (event.ctrlKey || event.metaKey) && event.key === "z" && undo();
@@ -79,7 +97,7 @@ export function Sketch() {
               <${IconButton} icon="mirror" label="Mirror (M)" onClick=${edits.mirror} />
               <${IconButton} icon="copy" label="Duplicate (D)" onClick=${edits.duplicate} />
               <${IconButton} icon="trash" label="Remove (Delete)" onClick=${edits.remove} />
-              <input type="color" aria-label="Colour" title="Colour" value=${selected?.colour ?? INK} onInput=${({ target }) => edits.recolour(target.value)} />
+              <input type="color" aria-label="Colour" title="Colour" value=${selected?.colour ?? INK} onChange=${({ target }) => edits.recolour(target.value)} />
             </fieldset>
             <div class="row">
               <${Button} kind="quiet" icon="undo" disabled=${!earlier.length} onClick=${undo}>Undo<//>
@@ -91,7 +109,7 @@ export function Sketch() {
         <${Settings} mode=${mode} modes=${["overall", ...DRAWING_MODES]} />
       </aside>
       ${objects.length
-        ? html`<${Results} query=${{ objects }} mode=${mode} ours=${{ name: "Sketch" }} />`
+        ? html`<${Results} query=${queryOf(objects)} mode=${mode} ours=${{ name: "Sketch" }} />`
         : html`<${Notice} title="Sketch what you are looking for" icon="pencil" text="Place shapes, or take them from a stored mark. Matches appear here and follow every change." />`}
     </div>
   `;

@@ -3,6 +3,7 @@
 import { thumbnail } from "../api.js";
 import { bounds, extent, grow, rectAttributes, squareAround } from "../geometry.js";
 import { Framed, largestFirst, Lettering, MarkFigure, Picture, Shape, Stage, viewOfMark } from "../marks/figure.js";
+import { Ink } from "../marks/ink.js";
 import { html } from "../view.js";
 
 const NUMBER_RADIUS = 1 / 30; // of the mark's longer side, as the server assumes
@@ -54,7 +55,7 @@ function Drawn({ side, explanation: { evidence, pairs, descriptions }, href, mar
   return html`
     <${Stage} view=${view} class=${side} role="img" aria-label="The ${side}${marked ? ", with corresponding shapes numbered" : ""}">
       ${href && html`<${Picture} href=${href} size=${[width, height]} />`}
-      ${!href && !marked && largestFirst(objects).map(([, { outline, colour, hole }]) => html`<${Shape} outline=${outline} fill=${hole ? "#ffffff" : colour} />`)}
+      ${!href && !marked && html`<${Ink} objects=${objects} />`}
       ${box && html`<rect class="region" ...${rectAttributes(grow(box, margin))} rx=${margin} />`}
       ${marked && html`<g class="marking"><${Outlines} ...${shared} /><${Numbers} ...${shared} /></g>`}
     <//>
