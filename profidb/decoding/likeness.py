@@ -23,8 +23,13 @@ DECODED_SIDE = 384
 COMPARED_SIDE = 96  # one changed word of a label still shows, and a JPEG's noise does not
 BLURS = (1.2, 3.0, 3.0)  # of brightness and the two colour planes, which JPEG keeps at half the resolution
 INK = 60  # how far from the background's colour, out of 255
-MOST_DIFFERENCE = 0.09  # at the worst spot, as a share of the picture's contrast
-LEAST_CONTRAST = 100  # below it, a JPEG's noise no longer shrinks with the contrast
+# Shares of the picture's contrast. Resampling leaves differences along all edges, and another letter in one spot.
+# So the worst spot may differ by a little, and by several times what the usual edge does, up to a limit.
+ALLOWED = 0.03
+TIMES_USUAL = 6
+MOST_ALLOWED = 0.125
+EDGE = 0.25
+LEAST_CONTRAST = 80  # below it, a JPEG's noise no longer shrinks with the contrast
 MOST_STRETCH = 1.03
 
 SKETCH_SIDE = 16
@@ -72,7 +77,7 @@ def likely_pairs(given: Sequence[Sketch]) -> list[tuple[int, int]]:
 
 def are_copies(content: bytes, others: Sequence[bytes]) -> list[bool]:
     ours = _views(content)
-    return [any(map(_look_the_same, ours, _views(other))) for other in others]
+    return [any(map(_look_the_same, ours, _views(other), strict=True)) for other in others]
 
 
 def _views(content: bytes) -> tuple[Pixels, Pixels]:
@@ -110,6 +115,8 @@ def _look_the_same(a: Pixels, b: Pixels) -> bool:
         for view in (a, b)
     )
     planes = zip(cv2.split(ours.astype(np.float32) - theirs), BLURS, strict=True)
-    worst = max(np.abs(cv2.GaussianBlur(plane, (0, 0), blur)).max() for plane, blur in planes)
-    contrast = max(LEAST_CONTRAST, *(int(np.ptp(view, axis=(0, 1)).max()) for view in (a, b)))
-    return bool(worst <= MOST_DIFFERENCE * contrast)
+    differences = np.abs([cv2.GaussianBlur(plane, (0, 0), blur) for plane, blur in planes]).max(axis=0)
+    contrast = max(LEAST_CONTRAST, *(int(np.ptp(view)) for view in (a, b)))
+    steps = cv2.morphologyEx(ours, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)).max(axis=2)
+    usual = np.median(differences[steps >= EDGE * steps.max()]) / contrast
+    return bool(differences.max() / contrast <= min(ALLOWED + TIMES_USUAL * usual, MOST_ALLOWED))
