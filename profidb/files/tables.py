@@ -96,7 +96,7 @@ def _clean(cell: str) -> str:
 
 
 def _is_comment(cells: list[str]) -> bool:
-    return cells[0].startswith("# ") and not any(map(names_image, cells))
+    return cells[0].startswith(("# ", "```")) and not any(map(names_image, cells))
 
 
 def _header_score(cells: list[str]) -> tuple[int, int]:

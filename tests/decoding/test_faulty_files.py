@@ -65,7 +65,7 @@ def test_a_jpeg_needs_all_its_pixels_but_no_end_marker(options):
 
 @pytest.mark.parametrize("planes", ["contig", "separate"])
 @pytest.mark.parametrize(("kind", "mode"), [("separated", "CMYK"), ("minisblack", "L")])
-@pytest.mark.parametrize("codec", ["lzw", "lzma", "png"])
+@pytest.mark.parametrize("codec", ["lzw", "lzma", "zstd"])
 def test_compressed_tiffs_with_alpha(kind, mode, planes, codec):
     samples = np.dstack([MARK.grey.convert(mode), np.full(MARK.grey.size[::-1], 255)]).astype("u2") * 257
     out, stored = io.BytesIO(), samples if planes == "contig" else np.moveaxis(samples, 2, 0)

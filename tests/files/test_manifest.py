@@ -54,6 +54,7 @@ SAVED = {
     "titles": f"Logo\nExported 3 May, by legal, from marks.pdf\n\nFile:,marks.xlsx\n{CLEAN}\n\n".encode(),
     "spaces": CLEAN.replace(",0", ",\xa0 0").replace(',"', ', "').replace(",key,", " , Key ,").encode(),
     "guarded keys": CLEAN.replace("007", '"=""007"""').replace("0100", "'0100").encode(),
+    "in a code block": f"```csv\n{CLEAN}```\n".encode(),
     "pasted twice": (CLEAN + CLEAN).encode(),
     "trailing commas": CLEAN.replace("\n", ",,\n").encode(),
     "bare names": CLEAN.replace("logos/a/", "").replace("logos/", "./").encode(),
@@ -288,7 +289,7 @@ def test_deep_json_is_refused(entries):
 
     assert "nested deeper" in entries(nested(500))[0].reason
     with pytest.raises(InvalidArgumentError, match="line 1 is nested deeper"):
-        entries(nested(10_000))
+        entries(nested(1_000_000))  # too deep to parse at all
 
 
 def test_us_classes_and_design_codes(entries):

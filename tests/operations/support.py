@@ -91,7 +91,7 @@ def restrict(connection, role, tenant):
 def run(name, *arguments, **options):
     """The output of one of PostgreSQL's programs, which must succeed without a warning."""
     done = subprocess.run([program(name), *arguments], capture_output=True, text=True, **options)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, done.stderr) == (0, ""), done.stderr
     return done.stdout
 
 

@@ -89,9 +89,13 @@ CONTENTS = [
 
 
 @cache
+def _extracted():
+    return json.loads(gzip.decompress(Path(__file__).with_name("marks-0.1.0.json.gz").read_bytes()))
+
+
 def mark(name):
     """The bytes and the description of m0 to m7, or of "house", which is made of supplied objects."""
-    found = json.loads(gzip.decompress(Path(__file__).with_name("marks-0.1.0.json.gz").read_bytes()))[name]
+    found = _extracted()[name]
     return base64.b64decode(found["content"]), json.dumps(found["description"])
 
 
@@ -131,7 +135,7 @@ class Old:
                     owner, f"m{n}", f"m{n}", {"tenant": "ab"[n % 2], "nice": [9, n + 1], "words": f"ACME {n}"}
                 )
             store(owner, "house", "house")
-            outline = json.loads(mark("m1")[1])["objects"][0]["outline"]
+            outline = _extracted()["lesson"]
             owner.execute("SELECT profidb._set_lesson('blob', %s, false)", [json.dumps([outline])])
             owner.execute(USERS_OBJECTS.format(**self.roles).encode())
 

@@ -1,11 +1,13 @@
 """A 0.1.0 database reaches this release whole, by each of the ways."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from difflib import unified_diff
 
 import psycopg
 import pytest
 from click.testing import CliRunner
+from psycopg.types.json import Jsonb
 
 import profidb
 from profidb.cli import cli
@@ -156,6 +158,46 @@ def test_an_unusual_database(databases, empty_database, new_role):
         assert value(owner, "SELECT to_regclass('profidb.vectors_upright')") is None
         assert value(owner, "SELECT profidb._finish_load()") >= 4
         assert value(owner, "SELECT key FROM profidb.search('m0')") == "copy"
+
+
+def test_what_only_the_old_release_accepted_stops_nothing(databases, empty_database, new_role):
+    old = Old(databases, empty_database(), new_role).install().grant()
+    odd = [
+        {"nice": "9-12-25", "vienna": "none", "us_design": {"a": 1}, "filed": "31/31/2020"},
+        {"nice": [None, 9.5, "IC 009. US 021 023"], "words": ["two", "names"], "owner": 7, "size": 1e15},
+        {"words": 501, "Status": "Live", "status": "live", "": "", "x" * 3000: "y" * 9000},
+        {"words": "long " * 5000, "kind": "word", "goods": [["nested"]], "huge": "9" * 400},
+        {"words": " ", "region": {"not": "EU"}},
+        {"words": None, "nice": 9},
+    ]
+    with connect(old.url) as owner:
+        for number, metadata in enumerate(odd):
+            store(owner, f"m{number}", f"m{number}", metadata)
+        filters = [{"vienna": "none"}, {"nice": "9-12-25"}, {"filed": "31/31/2020"}, {"Status": "Live"}]
+        for number, wanted in enumerate([*filters, None]):
+            with suppress(psycopg.errors.InvalidParameterValue):
+                owner.execute(
+                    "SELECT profidb.watch(%s, 'm0', 0.9, %s)", [f"w{number}", wanted and Jsonb(wanted)]
+                )
+        with old.login("writer") as leaver:
+            leaver.execute("SELECT profidb.watch('of a dropped role', 'm0'), profidb.enqueue('q', 'junk')")
+        owner.execute(f"SELECT profidb.revoke_access('{old.roles['writer']}')")
+        databases.execute(f"ALTER ROLE {old.roles['writer']} RENAME TO gone_{old.roles['writer']}")
+        store(owner, "copy", "m0", odd[0] | odd[2])
+        hits = "SELECT watch FROM profidb.watch_hits() ORDER BY 1"
+        before = column(owner, hits)
+        try:
+            migrate(owner)
+        finally:
+            databases.execute(f"ALTER ROLE gone_{old.roles['writer']} RENAME TO {old.roles['writer']}")
+
+        assert column(owner, "SELECT metadata FROM profidb.images ORDER BY id")[:-1] == odd
+        assert len(before) > 2
+        assert column(owner, hits) == before
+        assert column(owner, "SELECT key FROM profidb.queue") == ["q"]
+        assert len(column(owner, "SELECT key FROM profidb.search('m0')")) == len(odd)
+        for number in range(len(odd)):
+            assert store(owner, f"m{number}", f"m{number}", {"note": "seen"}) == "updated"
 
 
 def test_a_killed_upgrade_leaves_the_old_release_working(old):
