@@ -14,7 +14,7 @@ from profidb.cli.common import counted, db_option, echo_json, json_option, open_
 @json_option
 @db_option
 def command(folder: Path, visible: bool, as_json: bool, url: str | None) -> None:
-    """Write all your work to FOLDER: marks with their originals, taught classes, the queue, watches, matters."""
+    """Write all your work to FOLDER: marks, taught classes, the queue, watches and matters."""
     with open_database(url) as db:
         written = db.export(folder, visible=visible, progress=True)
     if as_json:

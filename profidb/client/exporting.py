@@ -37,7 +37,7 @@ _BATCH = """
 # Each gives the record after an id, since one may hold large pictures.
 _NEXT_QUEUED = """
     SELECT id, jsonb_build_object(
-        'key', key, 'metadata', metadata, 'replace', replace, 'error', error,
+        'key', key, 'metadata', metadata, 'replace', replace, 'error', error, 'vetted', vetted::text,
         'content', encode(content, 'base64'))
     FROM (SELECT * FROM profidb.jobs WHERE key IS NOT NULL AND id > %s ORDER BY id LIMIT 1) job
 """
@@ -90,9 +90,9 @@ def _one_by_one(run: Run, query: str) -> Iterator[Record]:
 def export(
     session: Session, folder: Path, *, visible: bool = False, progress: bool = False
 ) -> Operation[int]:
-    """Write out the marks, taught classes, queue, watches and matters, for `restore`. Returns the marks' number.
+    """Write out the marks, taught classes, queue, watches and matters, for `restore`.
 
-    A role that row-level security limits must ask for its `visible` part.
+    Returns the number of marks. A role that row-level security limits must ask for its `visible` part.
     """
     return (yield Bulk(partial(_export, session=session, folder=folder, visible=visible, progress=progress)))
 

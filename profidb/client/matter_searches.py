@@ -6,6 +6,7 @@ import hashlib
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 from profidb.client.describing import extracted, naming, selected
@@ -19,7 +20,7 @@ from profidb.decoding.sources import Source, to_bytes
 from profidb.description import Box, Description
 from profidb.errors import InvalidArgumentError
 from profidb.files.tree import printable
-from profidb.models import Filter, Match, Mode
+from profidb.models import MAX_MATCHES, Filter, Match, Mode
 
 _QUERIES = ("key", "description", "objects", "words", "subject")
 _SEARCHES = """
@@ -49,11 +50,15 @@ def search_matter(
     exact: bool = False,
     **query: Any,
 ) -> Operation[LoggedSearch]:
-    """`search`, logged in a matter. Each match shows its verdict; `hide_judged` leaves out those with a risk.
+    """`search`, logged in a matter. Each match shows its verdict; `hide_judged` leaves out those with a risk,
+    and searches that much deeper.
 
     With no image, key, description, objects, words or subject, the query is the matter's own mark.
     """
     settings = {"k": k, "mode": mode, "threshold": threshold, "filter": filter, "exact": exact}
+    if hide_judged and isinstance(k, Integral) and 0 < k < MAX_MATCHES:
+        judged = "SELECT count(risk) FROM profidb.shortlist(%s)"
+        settings["k"] = min(int(k) + (yield from value(judged, [reference(matter)])), MAX_MATCHES)
     query = {name: given for name, given in query.items() if not _is_empty(given)}
     logged, content = dict(query), None
     if source is not None:
@@ -68,7 +73,7 @@ def search_matter(
     if "description" in logged:  # enough to tell two of them apart
         logged["description"] = hashlib.sha256(str(logged["description"]).encode()).hexdigest()
     entry = yield from search_and_log(session, matter, query, logged, settings, label, content)
-    return _without_judged(entry) if hide_judged else entry
+    return _without_judged(entry, k) if hide_judged else entry
 
 
 def _is_empty(given: Any) -> bool:
@@ -176,8 +181,8 @@ def matter_search(
     return _without_judged(entry) if hide_judged else entry
 
 
-def _without_judged(entry: LoggedSearch) -> LoggedSearch:
-    return replace(entry, matches=[match for match in entry.matches if match.risk is None])
+def _without_judged(entry: LoggedSearch, most: int | None = None) -> LoggedSearch:
+    return replace(entry, matches=[match for match in entry.matches if match.risk is None][:most])
 
 
 def searched_picture(session: Session, matter: Named, search: int) -> Operation[bytes | None]:

@@ -75,7 +75,7 @@ def _class(session: Session, record: Record) -> Operation[int]:
 
 def _queued(record: Record, last_job: int) -> Operation[int]:
     """An entry that an earlier run left makes way, so that the order stays."""
-    given = {name: record[name] for name in ("key", "content", "replace", "error")}
+    given = {name: record[name] for name in ("key", "content", "replace", "vetted")}
     given |= {"metadata": json_text(record["metadata"]), "last": last_job}
     earlier = yield from rows(
         """DELETE FROM profidb.jobs
@@ -83,7 +83,10 @@ def _queued(record: Record, last_job: int) -> Operation[int]:
         given,
     )
     job = yield from value(
-        "SELECT profidb.enqueue(%(key)s, decode(%(content)s, 'base64'), %(metadata)s::jsonb, %(replace)s)",
+        """INSERT INTO profidb.jobs (key, content, metadata, replace, vetted)
+           VALUES (coalesce(%(key)s, ''), decode(%(content)s, 'base64'), %(metadata)s::jsonb, %(replace)s,
+               %(vetted)s::jsonb[])
+           RETURNING id""",
         given,
     )
     if record["error"] is not None:

@@ -1,4 +1,4 @@
-"""The folder that `profidb export` writes: originals, a manifest that `walk` reads, and the rest of the work."""
+"""The folder that `profidb export` writes: originals, their manifest, and the rest of the work."""
 
 import json
 import os

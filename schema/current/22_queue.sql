@@ -43,7 +43,7 @@ FROM (VALUES ('(SELECT profidb._is_worker()) OR (key IS NOT NULL %s) AND (SELECT
 
 SELECT profidb._allow('profidb.jobs',
            readers => 'SELECT, INSERT (content, expires_at, metadata, words, subject)',
-           writers => 'INSERT (key, replace), UPDATE (metadata, error, failed_at, attempts), DELETE',
+           writers => 'INSERT (key, replace, vetted), UPDATE (metadata, error, failed_at, attempts), DELETE',
            workers => 'UPDATE (claimed_by, claimed_at, content, description)'),
        profidb._allow('profidb.queue', readers => 'SELECT'),
        profidb._allow('profidb.failures', readers => 'SELECT'),
@@ -107,6 +107,8 @@ LANGUAGE plpgsql SET search_path FROM CURRENT SET enable_seqscan = off SET jit =
 DECLARE
     image   jsonb;
     earlier jsonb[];
+    -- A tenant's job that is restored from an export may overwrite no more than it could before.
+    restored jsonb[] := CASE WHEN TG_OP = 'INSERT' AND NEW.vetted IS NOT NULL AND profidb._unlimited() THEN NEW.vetted END;
 BEGIN
     IF NEW.content = '' OR NEW.content IS NULL AND (NEW.key IS NOT NULL OR concat(NEW.words, NEW.subject) !~ '\S') THEN
         RAISE 'the image is empty' USING ERRCODE = 'invalid_parameter_value';
@@ -134,6 +136,7 @@ BEGIN
         image := image || jsonb_build_object('metadata',
             profidb._merged(coalesce(earlier[cardinality(earlier)], image -> 'metadata'), NEW.metadata, NEW.replace));
     END IF;
+    NEW.vetted := coalesce(restored, NEW.vetted);
     NEW.tenancy := jsonb_build_object('image', image);
     RETURN NEW;
 END

@@ -29,7 +29,7 @@ CREATE TABLE profidb.matter_results (
 CREATE TABLE profidb.matter_marks (
     matter_id bigint NOT NULL REFERENCES profidb.matters ON DELETE CASCADE,
     key       text COLLATE "C" NOT NULL,
-    mark_id   bigint REFERENCES profidb.images ON DELETE SET NULL,
+    mark_id   bigint,          -- NULL once that row of profidb.images is gone
     mark      jsonb NOT NULL,  -- its row of profidb.images when it was judged
     search_id bigint REFERENCES profidb.matter_searches ON DELETE SET NULL,
     score     double precision NOT NULL,
@@ -45,6 +45,22 @@ CREATE TABLE profidb.matter_marks (
 CREATE INDEX matter_marks_mark ON profidb.matter_marks (mark_id);
 COMMENT ON TABLE profidb.matter_marks IS 'The shortlists. Read them with shortlist, and change them with judge and unlist.';
 
+-- A foreign key would do this, but then TRUNCATE profidb.images CASCADE would also empty every shortlist.
+CREATE FUNCTION profidb._detach_marks() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT SET enable_seqscan = off SET jit = off AS $$
+BEGIN
+    IF TG_OP = 'TRUNCATE' THEN
+        UPDATE profidb.matter_marks SET mark_id = NULL WHERE mark_id IS NOT NULL;
+    ELSE
+        UPDATE profidb.matter_marks SET mark_id = NULL WHERE mark_id = ANY (ARRAY(SELECT id FROM removed));
+    END IF;
+    RETURN NULL;
+END
+$$;
+CREATE TRIGGER detach_removed AFTER DELETE ON profidb.images REFERENCING OLD TABLE AS removed
+FOR EACH STATEMENT EXECUTE FUNCTION profidb._detach_marks();
+CREATE TRIGGER detach_all AFTER TRUNCATE ON profidb.images FOR EACH STATEMENT EXECUTE FUNCTION profidb._detach_marks();
+
 SELECT profidb._belongs_to('profidb.matter_searches', 'profidb.matters', 'matter_id',
            'INSERT, UPDATE (label, settings, notices, found, searched_at)'),
        profidb._belongs_to('profidb.matter_results', 'profidb.matter_searches', 'search_id'),
@@ -54,5 +70,6 @@ SELECT profidb._belongs_to('profidb.matter_searches', 'profidb.matters', 'matter
 CREATE POLICY visible_marks ON profidb.matter_results AS RESTRICTIVE FOR SELECT USING (
     (SELECT profidb._unlimited()) OR (SELECT true FROM profidb.images i WHERE i.key = matter_results.key));
 CREATE POLICY visible_marks ON profidb.matter_marks AS RESTRICTIVE USING (CASE
+    WHEN (SELECT profidb._unlimited()) THEN true
     WHEN mark_id IS NULL THEN profidb._passes(mark, (SELECT profidb._policy('r')))
     ELSE (SELECT true FROM profidb.images i WHERE i.id = mark_id) END);

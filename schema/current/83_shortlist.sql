@@ -80,7 +80,12 @@ BEGIN
     IF was.key IS NULL THEN
         INSERT INTO profidb.matter_marks (matter_id, key, mark_id, mark, search_id, score, evidence, risk, note)
         SELECT chosen, key, image.id, to_jsonb(image), g.search_id, g.score, g.evidence, entry.risk, entry.note
-        FROM profidb._grounds(chosen, key, search) AS g;
+        FROM profidb._grounds(chosen, key, search) AS g
+        ON CONFLICT DO NOTHING;
+        IF NOT FOUND THEN
+            RAISE 'the matter has a verdict on an earlier mark under the key %, which row-level security hides', quote_literal(key)
+                USING ERRCODE = 'insufficient_privilege';
+        END IF;
         RETURN;
     -- Giving a risk says that the mark was looked at as it is now.
     ELSIF image.id IS NOT NULL AND risk <> '' THEN

@@ -127,7 +127,7 @@ def test_verdicts_show_in_every_search_and_can_be_hidden(db, matter):
         shown = {match.key: (match.shortlisted, match.risk) for match in found.matches}
         assert shown == {"m0": (True, None), "m1": (True, "high"), "m2": (True, "none"), "m3": (False, None)}
     for found in (
-        db.search_matter(matter, hide_judged=True),
+        db.search_matter(matter, k=2, hide_judged=True),
         db.matter_search(matter, logged.id, hide_judged=True),
     ):
         assert sorted(match.key for match in found.matches) == ["m0", "m3"]
@@ -149,6 +149,14 @@ def test_no_verdict_is_lost(db, matter):
     db.remove("m1")
     entry = db.judge(matter, "m1", "low")
     assert (entry.state, entry.metadata, entry.note) == ("removed", {"nice": [2]}, "Third")
+
+
+def test_verdicts_outlast_a_reload_of_the_collection(db, sql, matter):
+    db.judge(matter, "m1", "high", "A copy")
+    sql.execute("TRUNCATE profidb.images RESTART IDENTITY CASCADE")
+    assert [(mark.risk, mark.state) for mark in db.shortlist(matter)] == [("high", "removed")]
+    db.add(marks.png(1), "m1")
+    assert [(mark.note, mark.state) for mark in db.shortlist(matter)] == [("A copy", "current")]
 
 
 def test_two_people_judge_one_mark_at_once(db, sql, matter, login):
