@@ -1,4 +1,4 @@
 from tests.cli.conftest import run, stocked
-from tests.operations.conftest import login, new_role
+from tests.operations.conftest import login, new_role, tenant
 
-__all__ = ["login", "new_role", "run", "stocked"]
+__all__ = ["login", "new_role", "run", "stocked", "tenant"]

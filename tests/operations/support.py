@@ -12,6 +12,8 @@ from profidb.database.programs import program
 from profidb.decoding import decode
 from tests import marks
 
+SEEDS = range(4)
+
 
 @cache
 def image(seed):
@@ -51,6 +53,36 @@ def store_batch(connection, rows, replace=False):
             for key, metadata, content, description in rows:
                 copy.write_row((key, metadata and json.dumps(metadata), content, description))
         return column(connection, "SELECT outcome FROM profidb._store_batch(%s)", replace)
+
+
+def enqueue(connection, key, seed, replace=False, metadata=None):
+    statement = "SELECT profidb.enqueue(%s, %s, %s, %s)"
+    return value(connection, statement, key, image(seed)[0], metadata and json.dumps(metadata), replace)
+
+
+def claim(connection, most=10):
+    statement = "SELECT id, key, content FROM profidb._claim(%s) ORDER BY id"
+    return connection.execute(statement, [most]).fetchall()
+
+
+def complete(connection, jobs):
+    """The outcomes of claimed jobs, whose pictures are of SEEDS."""
+    descriptions = dict(map(image, SEEDS))
+    statement = "SELECT outcome FROM profidb._complete(%s::bigint[], %s::json[])"
+    return column(connection, statement, [job[0] for job in jobs], [descriptions[job[2]] for job in jobs])
+
+
+def drain(connection):
+    """Do a worker's job until the queue is empty."""
+    while jobs := claim(connection):
+        complete(connection, jobs)
+
+
+def contents(connection):
+    """For each key, the one of SEEDS that it holds, and its metadata."""
+    seeds = {image(seed)[0]: seed for seed in SEEDS}
+    stored = "SELECT key, content, metadata FROM profidb.images JOIN profidb.originals ON image_id = id"
+    return {key: (seeds[content], metadata) for key, content, metadata in connection.execute(stored)}
 
 
 def load(connection, count=12):

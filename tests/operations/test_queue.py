@@ -5,8 +5,12 @@ from psycopg import Error, Rollback, errors
 
 from profidb.decoding import MAX_BYTES
 from tests.operations.support import (
+    SEEDS,
+    claim,
     column,
+    complete,
     connect,
+    enqueue,
     image,
     is_blocked,
     keys,
@@ -16,24 +20,6 @@ from tests.operations.support import (
     value,
     wait_until,
 )
-
-SEEDS = range(4)
-
-
-def enqueue(connection, key, seed, replace=False):
-    return value(connection, "SELECT profidb.enqueue(%s, %s, replace => %s)", key, image(seed)[0], replace)
-
-
-def claim(connection, most=10):
-    return connection.execute(
-        "SELECT id, key, content FROM profidb._claim(%s) ORDER BY id", [most]
-    ).fetchall()
-
-
-def complete(connection, jobs):
-    descriptions = dict(map(image, SEEDS))
-    statement = "SELECT outcome FROM profidb._complete(%s::bigint[], %s::json[])"
-    return column(connection, statement, [job[0] for job in jobs], [descriptions[job[2]] for job in jobs])
 
 
 def claim_and_die(sql, url):

@@ -1,10 +1,25 @@
 import pytest
 from psycopg.errors import InsufficientPrivilege
 
-from tests.operations.support import column, image, keys, load, restrict, search, store, store_batch, value
+from tests.operations.support import (
+    column,
+    drain,
+    enqueue,
+    image,
+    keys,
+    load,
+    restrict,
+    run,
+    search,
+    store,
+    store_batch,
+    value,
+)
+from tests.servers import url_with
 
 TABLES = """SELECT oid::regclass::text FROM pg_class
             WHERE relnamespace = 'profidb'::regnamespace AND relkind = 'r' AND NOT relrowsecurity"""
+SOME_WORK = "SELECT profidb.watch('w', 'm0'), profidb.create_matter('Own', 'm0'), profidb.judge('Own', 'm1')"
 
 
 def refuses(connection, *statements):
@@ -110,3 +125,37 @@ def test_an_image_that_may_be_seen_but_not_changed_is_refused_aloud(sql, login):
     restrict(sql, writer.info.user, "a")
     sql.execute("CREATE POLICY see_all ON profidb.images FOR SELECT USING (true)")
     refuses(writer, "SELECT profidb.remove('m1')", "SELECT profidb.update('m1', '{}')")
+
+
+def test_the_grants_are_enough_where_public_may_execute_nothing(sql, login):
+    sql.execute("REVOKE ALL ON ALL ROUTINES IN SCHEMA profidb, public FROM PUBLIC")
+    writer, reader, worker = login("writer"), login("reader"), login("worker")
+    load(writer, 3)
+    writer.execute(SOME_WORK)
+    enqueue(writer, "copy", 0)
+    drain(worker)
+    assert search(reader) == search(sql)
+    assert column(reader, "SELECT key FROM profidb.watch_hits()") == ["copy"]
+    assert value(reader, "SELECT profidb.status()")["images"] == 4
+
+
+def test_a_role_that_may_read_all_data_makes_a_whole_backup(sql, database_url, login, new_role):
+    writer = login("writer")
+    load(writer, 2)
+    writer.execute(SOME_WORK)
+    writer.execute(
+        "SELECT profidb.search_matter('Own'), profidb.submit_query('x'), profidb.enqueue('k', 'x')"
+    )
+    store(writer, "copy", 0)
+    name, options = new_role()
+    sql.execute(f"GRANT pg_read_all_data TO {name}")
+
+    def dump(url, *flags):
+        lines = run("pg_dump", "--data-only", "--restrict-key=same", *flags, url).splitlines()
+        return sorted(line for line in lines if not line.startswith("SET row_security"))
+
+    whole, url = dump(database_url), url_with(database_url, **options)
+    assert dump(url, "--enable-row-security") == whole
+    restrict(sql, writer.info.user, "a")
+    sql.execute(f"ALTER ROLE {name} BYPASSRLS")
+    assert dump(url) == whole
