@@ -24,7 +24,7 @@ from profidb.watching.portfolio import WATCH_DESCRIPTION, WATCH_KEY, Loader, Por
 
 _WATCHES = """
     SELECT name, minimum, filter, key, created_at, created_by, id, words, crop, owners, unclassified,
-        metadata, to_hex(d.digest)
+        metadata, to_hex(d.digest), selected
     FROM profidb.watches JOIN profidb.watch_descriptions d ON d.watch_id = id
 """
 
@@ -44,9 +44,8 @@ class Watch:
     unclassified: bool  # a filing with no classes or codes yet passes a filter on them
     metadata: Metadata | None  # what the policy on profidb.images judges it by
     digest: str  # changes with its mark
-    notices: Sequence[str] = field(
-        default=(), compare=False
-    )  # from `watch`: why no stored mark passes the filter
+    selected: bool  # only some of its picture's objects are watched
+    notices: Sequence[str] = field(default=(), compare=False)  # why no stored mark passes the filter
 
     @property
     def ref(self) -> str:
