@@ -23,21 +23,21 @@ DECODED_SIDE = 384
 COMPARED_SIDE = 96  # one changed word of a label still shows, and a JPEG's noise does not
 BLURS = (1.2, 3.0, 3.0)  # of brightness and the two colour planes, which JPEG keeps at half the resolution
 INK = 60  # how far from the background's colour, out of 255
-# Shares of the picture's contrast. Resampling leaves differences along all edges, and another letter in one spot.
-# So the worst spot may differ by a little, and by several times what the usual edge does, up to a limit.
+# Resampling leaves differences along all edges, and another letter in one spot. So the worst spot may differ
+# by a small share of the contrast, and by several times what the usual edge does, up to a limit.
 ALLOWED = 0.03
 TIMES_USUAL = 6
 MOST_ALLOWED = 0.125
-EDGE = 0.25
+EDGE = 0.25  # of the steepest step
 LEAST_CONTRAST = 80  # below it, a JPEG's noise no longer shrinks with the contrast
 MOST_STRETCH = 1.03
 
 SKETCH_SIDE = 16
 PATTERNS = 4  # across and down: the coarsest of a sketch's cosine transform, which the tree holds
 PROPORTIONS = 30  # what the logarithm of a view's proportions weighs beside its patterns
-REACH = 7.0  # the distance in the tree within which copies lie
+REACH = 9.0  # the distance in the tree within which copies lie
 NEIGHBOURS = 16
-MOST_SKETCH_DIFFERENCE = 20  # out of 255
+MOST_SKETCH_DIFFERENCE = 22  # out of 255
 ROWS_AT_ONCE = 10_000
 
 Pixels = NDArray[np.uint8]
@@ -77,7 +77,9 @@ def likely_pairs(given: Sequence[Sketch]) -> list[tuple[int, int]]:
 
 def are_copies(content: bytes, others: Sequence[bytes]) -> list[bool]:
     ours = _views(content)
-    return [any(map(_look_the_same, ours, _views(other), strict=True)) for other in others]
+    # The view that fits best decides. A worse fit would excuse more.
+    fits = [min(map(_differences, ours, _views(other), strict=True)) for other in others]
+    return [worst <= min(ALLOWED + TIMES_USUAL * usual, MOST_ALLOWED) for usual, worst in fits]
 
 
 def _views(content: bytes) -> tuple[Pixels, Pixels]:
@@ -93,7 +95,9 @@ def _sketch(content: bytes) -> Sketch | None:
         views = [Image.fromarray(view).convert("L") for view in _views(content)]
     except ImageError:
         return None
-    greys = [view.resize((SKETCH_SIDE, SKETCH_SIDE), Image.Resampling.BILINEAR) for view in views]
+    small = [view.resize((SKETCH_SIDE, SKETCH_SIDE), Image.Resampling.BILINEAR) for view in views]
+    # A small banner may have fewer rows than a sketch has.
+    greys = [cv2.GaussianBlur(np.asarray(view), (0, 0), 1) for view in small]
     return Sketch(np.array(greys), [math.log(view.width / view.height) for view in views])
 
 
@@ -102,11 +106,12 @@ def _patterns(greys: Pixels) -> NDArray[np.float32]:
     return waves.reshape(len(greys), -1) / SKETCH_SIDE
 
 
-def _look_the_same(a: Pixels, b: Pixels) -> bool:
+def _differences(a: Pixels, b: Pixels) -> tuple[float, float]:
+    """At the usual edge and at the worst spot, as shares of the contrast."""
     height, width = min(a.shape[:2], b.shape[:2], key=math.prod)
     stretch = abs(math.log(a.shape[0] * b.shape[1] / (a.shape[1] * b.shape[0])))
     if stretch > math.log(MOST_STRETCH) + 1.5 / min(height, width):  # a side is rounded to whole pixels
-        return False
+        return 1, 1
     # At half the smaller one's size or less, it no longer shows how either was resampled.
     scale = min(0.5, COMPARED_SIDE / math.sqrt(height * width))
     size = math.ceil(width * scale), math.ceil(height * scale)
@@ -118,5 +123,5 @@ def _look_the_same(a: Pixels, b: Pixels) -> bool:
     differences = np.abs([cv2.GaussianBlur(plane, (0, 0), blur) for plane, blur in planes]).max(axis=0)
     contrast = max(LEAST_CONTRAST, *(int(np.ptp(view)) for view in (a, b)))
     steps = cv2.morphologyEx(ours, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)).max(axis=2)
-    usual = np.median(differences[steps >= EDGE * steps.max()]) / contrast
-    return bool(differences.max() / contrast <= min(ALLOWED + TIMES_USUAL * usual, MOST_ALLOWED))
+    usual = np.median(differences[steps >= EDGE * steps.max()])
+    return float(usual / contrast), float(differences.max() / contrast)
