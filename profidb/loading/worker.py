@@ -53,7 +53,7 @@ class Worker:
     ) -> None:
         self._run = run = Runner(connections)
         run(rows("SELECT profidb._check_version(%s)", [EXTRACTOR_VERSION]))
-        if not run(value("SELECT has_function_privilege('profidb._claim'::regproc, 'EXECUTE')")):
+        if not run(value("SELECT profidb._is_worker()")):
             raise PermissionDeniedError(
                 "this role is no worker: the owner makes it one with profidb.grant_worker"
             )
