@@ -45,8 +45,8 @@ SELECT watch, key, score, metadata, evidence, added_at, image_id FROM profidb.wa
 SELECT image_id FROM profidb.watch_hits('acme') \gset
 SELECT profidb.acknowledge('acme', 'filed', image_id => :image_id);
 SELECT name, minimum, filter, created_at, created_by FROM profidb.watches;
-SELECT profidb.unwatch('acme'), profidb.update('filed', '{}'),
-       profidb.remove('filed'), profidb.remove(ARRAY['m3']);
+SELECT profidb.unwatch('acme'), profidb.update('filed', '{}'), profidb.remove('filed');
+SELECT profidb.remove(ARRAY['m3']);
 """
 
 SHELL = """
@@ -58,6 +58,16 @@ profidb watch hits 'by key' --report hits.html
 profidb watch ack 'by key' unseen
 profidb watch list
 profidb watch remove acme.png
+profidb search --key logos/acme.png --mode layout --report acme.html
+profidb search query.png --filter nice=35-37,9 --filter 'owner=Acme*' --json --report acme.csv
+profidb describe query.png --taught --json
+profidb update logos/acme.png --set nice=9,42 --set status=live --unset note
+profidb teach --list
+profidb teach --forget blob
+profidb export out/
+profidb add out/ --manifest out/manifest.jsonl --workers 1
+profidb remove logos/bolt.png
+profidb status --recall --queries 2
 """
 
 
@@ -84,7 +94,7 @@ def test_the_manuals_sql(upgraded):
     quiet = os.environ | {"PGOPTIONS": "-c client_min_messages=error"}
     printed = run("psql", *options, *variables, upgraded, input=SQL, env=quiet).splitlines()
     assert printed[0].startswith("copy|")
-    assert printed[-1] == "t|t|t|m3"
+    assert printed[-2:] == ["t|t|t", "m3"]
 
 
 def test_the_manuals_commands(upgraded):
