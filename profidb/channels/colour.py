@@ -23,6 +23,7 @@ LEAST_SHARE = 0.015
 EDGE = 24  # levels of red, green or blue between neighbouring samples
 # A field of colour fills its rectangle, and has only the edges of a few stripes.
 FIELD_RIM, FIELD_EDGES = 0.6, 0.12
+DUST = 12  # samples
 # Without shapes, a picture that is greyer than this is a blank page or a failed scan, and no mark.
 LEAST_CHROMA, LEAST_PALE_CHROMA = 10, 20
 
@@ -38,6 +39,12 @@ def describe(picture: Picture, drawing: Description | None, words: str | None) -
         "palette": [{"colour": f"#{bytes(colour).hex()}", "share": share} for colour, share in palette],
         "alone": bool(coloured.any()) and all(is_field for _, _, is_field in pages),
     }
+
+
+def ceilings(queries: list[Any], marks: list[Any]) -> NDArray[Any]:
+    """The most that each pair can weigh in `overall`, as in profidb._colour_weight."""
+    ours, theirs = ([int(fields.get("alone", False)) for fields in side] for side in (queries, marks))
+    return np.array([0, 0.25, 0.9])[np.add.outer(ours, theirs)]
 
 
 def _in_lab(rgb: NDArray[Any]) -> NDArray[Any]:
@@ -56,33 +63,41 @@ def _sampled(pixels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any], bool]:
     step = max(1, max(pixels.shape[:2]) // SAMPLES)
     left, top, width, height = cv2.boundingRect((~_is_paper(pixels[::step, ::step])).view(np.uint8))
     if width:
-        pixels = pixels[top * step : (top + height - 1) * step + 1, left * step : (left + width - 1) * step + 1]
+        pixels = pixels[
+            top * step : (top + height - 1) * step + 1, left * step : (left + width - 1) * step + 1
+        ]
     step = max(1, max(pixels.shape[:2]) // SAMPLES)
     rgb = np.ascontiguousarray(pixels[::step, ::step])
     paper = _is_paper(rgb)
 
-    # Pixels on an edge are blends of two colours, so they count only where a mark has nothing else.
-    red, green, blue = cv2.split(cv2.morphologyEx(rgb, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)))
-    contrast = cv2.max(cv2.max(red, green), blue)
-    darkest = cv2.erode(rgb, np.ones((3, 3), np.uint8))
-    is_stroke = cv2.cvtColor(cv2.absdiff(rgb, darkest), cv2.COLOR_RGB2GRAY) < EDGE / 2
-    weights = np.where((contrast < EDGE) | is_stroke, 1, 0.02)
+    # A pixel that lies between its neighbours is a blend of two colours, and counts only if there is nothing else.
+    grey, square = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), np.ones((3, 3), np.uint8)
+    blend = np.minimum(grey - cv2.erode(grey, square), cv2.dilate(grey, square) - grey)
+    weights = np.where(blend < EDGE / 2, 1, 0.02)
 
     # White is one of a mark's colours only inside a coloured ground. Elsewhere it is the paper.
-    rim = 1 - np.concatenate([paper[0], paper[-1], paper[:, 0], paper[:, -1]]).mean()
+    inset = min(2, (min(paper.shape) - 1) // 2)  # past the blur of the ground's edge
+    inside = np.s_[inset : paper.shape[0] - inset, inset : paper.shape[1] - inset]
+    inner = paper[inside]
+    rim = 1 - np.concatenate([inner[0], inner[-1], inner[:, 0], inner[:, -1]]).mean()
     if width:
-        weights[paper] *= np.clip((rim - 0.5) / 0.3, 0, 1)
-    return rgb.reshape(-1, 3), weights.ravel(), bool(rim > FIELD_RIM and _is_striped(contrast >= EDGE))
+        enclosed = np.zeros(paper.shape)
+        enclosed[inside] = np.clip((rim - 0.5) / 0.3, 0, 1)
+        weights[paper] *= enclosed[paper]
+    return rgb.reshape(-1, 3), weights.ravel(), bool(rim > FIELD_RIM and _is_striped(rgb))
 
 
-def _is_striped(edges: NDArray[np.bool_]) -> bool:
+def _is_striped(rgb: NDArray[Any]) -> bool:
     """Whether the edges are few, and each crosses the whole field. Lettering or a device has short ones."""
-    inner = edges[3:-3, 3:-3]
-    if inner.size == 0:
+    contrast = cv2.morphologyEx(rgb, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)).max(axis=2)
+    edges = (
+        contrast[5:-5, 5:-5] >= 2 * EDGE
+    )  # JPEG smears the field's own edge, and ripples beside a stripe's
+    if edges.size == 0:
         return True
-    boxes = cv2.connectedComponentsWithStats(inner.astype(np.uint8))[2]
-    crossing = (boxes[1:, 2] > 0.9 * inner.shape[1]) | (boxes[1:, 3] > 0.9 * inner.shape[0])
-    return bool(inner.mean() < FIELD_EDGES and (crossing | (boxes[1:, 4] <= 12)).all())
+    _, _, widths, heights, areas = cv2.connectedComponentsWithStats(edges.view(np.uint8))[2][1:].T
+    crossing = (widths > 0.9 * edges.shape[1]) | (heights > 0.9 * edges.shape[0])
+    return bool(edges.mean() < FIELD_EDGES and (crossing | (areas <= DUST)).all())
 
 
 def _palette(rgb: NDArray[Any], weights: NDArray[Any]) -> list[tuple[list[int], float]]:
@@ -90,12 +105,16 @@ def _palette(rgb: NDArray[Any], weights: NDArray[Any]) -> list[tuple[list[int], 
     cells = (rgb >> 4).astype(np.intp) @ (256, 16, 1)
     mass = np.bincount(cells, weights)
     used = np.flatnonzero(mass)
-    means = np.stack([np.bincount(cells, weights * plane)[used] for plane in rgb.T], axis=1) / mass[used, None]
+    means = (
+        np.stack([np.bincount(cells, weights * plane)[used] for plane in rgb.T], axis=1) / mass[used, None]
+    )
     mass, lab = mass[used] / mass.sum(), _in_lab(means.round())
     found = []
     while len(found) < 2 * MOST_COLOURS and mass.sum() >= LEAST_SHARE:
         near = mass * (np.linalg.norm(lab - lab[mass.argmax()], axis=1) < SAME_COLOUR)
-        found.append((np.average(means, axis=0, weights=near).round().astype(int).tolist(), float(near.sum())))
+        found.append(
+            (np.average(means, axis=0, weights=near).round().astype(int).tolist(), float(near.sum()))
+        )
         mass = mass - near
     found.sort(key=lambda entry: -entry[1])
     found = found[:1] + [entry for entry in found[1:MOST_COLOURS] if entry[1] >= LEAST_SHARE]

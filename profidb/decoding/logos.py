@@ -11,16 +11,19 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from profidb.decoding import decode
+from profidb.decoding import decode, preview
 from profidb.description import Box
 from profidb.picture import Page
 
 MOST_LOGOS = 6
 _MOST_PAGES = 4
+_SHORT_SIDE, _LONGEST_SIDE = 800, 5000  # pixels that a page is looked at in
 _EDGE = 28  # levels between neighbouring pixels; a page's pale panels have less
 _RULE = 0.4  # of the page's width or height: a longer straight edge is a rule, or the side of a banner
 _SMALL_PRINT = 0.03  # running text is lower than this
-_LEAST_PRINT = 12  # pieces of small print, such as words, that make a picture a page
+_LEAST_PRINT = (
+    50  # small print of this many times its height in all, about a long line, makes a picture a page
+)
 _LEAST_SIDE = 0.025
 _MOST_AREA = 0.16  # of the inked part of the page; a larger block is the picture's subject
 _WIDEST_GAP = 0.014  # each piece reaches at most this far for its neighbours
@@ -34,28 +37,32 @@ def logo_regions(data: bytes) -> list[Box]:
     return [box for _, box in sorted(found, key=lambda logo: -logo[0])[:MOST_LOGOS]]
 
 
-def _views(data: bytes) -> Iterator[Page]:
-    for page in decode(data).pages[:_MOST_PAGES]:
-        left, top, right, bottom = page.box
-        if bottom - top > 2 * (right - left) > 2 * page.pixels.shape[1]:
-            # A whole web page is reduced too far to show a logo, so its head and foot are decoded apart.
-            yield from decode(data, (left, top, right, top + right - left)).pages
-            yield from decode(data, (left, bottom - right + left, right, bottom)).pages
-        else:
-            yield page
+def _views(data: bytes) -> tuple[Page, ...]:
+    picture = decode(data)
+    if len(picture.pages) > 1:
+        return picture.pages[:_MOST_PAGES]
+    # Decoding keeps enough pixels for one mark, and too few for small print.
+    short, long = sorted((picture.width, picture.height))
+    pixels = np.asarray(preview(data, min(_SHORT_SIDE * long // short, _LONGEST_SIDE)))
+    return (Page(pixels, (0, 0, picture.width, picture.height)),)
+
+
+def _side(rows: int, columns: int) -> float:
+    """The longer side, or that of a screenful if the page is a whole web page."""
+    return min(max(rows, columns), 1.8 * min(rows, columns))
 
 
 def _logos(page: Page) -> Iterator[tuple[float, Box]]:
     """Each likely logo, with how much it stands out."""
     rows, columns = page.pixels.shape[:2]
-    side = max(rows, columns)
+    side = _side(rows, columns)
     edges = _edges(page.pixels)
     pieces = cv2.connectedComponentsWithStats(edges)[2][1:, :4]  # left, top, width, height
     pieces = pieces[pieces[:, 2:].max(axis=1) > 3]
-    small = pieces[(pieces[:, 3] < _SMALL_PRINT * side) & (pieces[:, 2] >= 0.6 * pieces[:, 3])]
-    if len(small) < _LEAST_PRINT:
+    small = pieces[(pieces[:, 3] < _SMALL_PRINT * side) & (pieces[:, 3] > 3)]
+    if (small[:, 2] / small[:, 3]).sum() < _LEAST_PRINT:
         return
-    text_height = np.percentile(small[:, 3], 70)
+    text_height = np.percentile(small[:, 3], 85)
     blocks = [(block, _around(block)) for block in _blocks(pieces, rows, columns)]
     inked = _area(_around(pieces))
     # In a logo with a slogan or a seal's lettering, one block of large shapes fills the picture.
@@ -65,14 +72,18 @@ def _logos(page: Page) -> Iterator[tuple[float, Box]]:
     scale = (page.box[2] - page.box[0]) / columns
     for block, (left, top, right, bottom) in blocks:
         width, height = right - left, bottom - top
-        if max(width, height) < _LEAST_SIDE * side or width * height > _MOST_AREA * inked or width > 14 * height:
+        if (
+            max(width, height) < _LEAST_SIDE * side
+            or width * height > _MOST_AREA * inked
+            or width > 14 * height
+        ):
             continue
         pixels = page.pixels[top:bottom, left:right]
         colourful = np.mean(np.ptp(pixels[edges[top:bottom, left:right] > 0], axis=1) > 50)
-        prominence = min(block[:, 3].max() / text_height, 4) * (1 + 0.5 * colourful)
-        prominence *= min(1, 40 / len(block))  # a paragraph has many pieces
+        prominence = min(block[:, 3].max() / text_height, 4) * (1 + 0.35 * colourful)
+        prominence *= min(1, 80 / len(block))  # a paragraph has many pieces
         if prominence >= _LEAST_PROMINENCE:
-            at_head = 1.5 if top < 0.15 * rows else 1
+            at_head = 1.5 if top < 0.15 * side else 1
             corners = np.clip(
                 (left - _MARGIN, top - _MARGIN, right + _MARGIN, bottom + _MARGIN), 0, (columns, rows) * 2
             )
@@ -84,16 +95,18 @@ def _edges(pixels: NDArray[Any]) -> NDArray[Any]:
     strength = cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)).max(axis=2)
     edges = (strength > _EDGE).astype(np.uint8)
     rows, columns = edges.shape
-    for shape in ((1, int(_RULE * columns) | 1), (int(_RULE * rows) | 1, 1)):
+    for shape in ((1, int(_RULE * columns) | 1), (int(_RULE * min(rows, _side(rows, columns))) | 1, 1)):
         edges -= cv2.morphologyEx(edges, cv2.MORPH_OPEN, np.ones(shape, np.uint8), borderValue=(0,))
     return edges
 
 
 def _blocks(pieces: NDArray[Any], rows: int, columns: int) -> list[NDArray[Any]]:
     """Groups of pieces that lie within about a letter's height of each other."""
-    side = max(rows, columns)
+    side = _side(rows, columns)
     # A frame around a part of the page would join all that it holds.
-    pieces = pieces[pieces[:, 2] * pieces[:, 3] < _MOST_AREA * rows * columns] if _is_framed(pieces) else pieces
+    pieces = (
+        pieces[pieces[:, 2] * pieces[:, 3] < _MOST_AREA * rows * columns] if _is_framed(pieces) else pieces
+    )
     reached = np.zeros((rows, columns), np.uint8)
     for left, top, width, height in pieces.tolist():
         across, down = (round(min(share * height, _WIDEST_GAP * side)) for share in (0.45, 0.3))

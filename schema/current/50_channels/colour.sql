@@ -72,7 +72,7 @@ BEGIN ATOMIC
         WHEN chroma < 0.035 THEN CASE WHEN lightness < 0.36 THEN 'black' WHEN lightness < 0.92 THEN 'grey' ELSE 'white' END
         WHEN hue BETWEEN 37 AND 95 AND lightness < 0.6 THEN 'brown'
         WHEN hue BETWEEN 37 AND 110 AND chroma < 0.08 THEN 'beige'
-        WHEN hue NOT BETWEEN 37 AND 335 THEN CASE WHEN lightness > 0.72 OR hue > 335 AND lightness > 0.55 THEN 'pink' ELSE 'red' END
+        WHEN hue NOT BETWEEN 37 AND 335 THEN CASE WHEN lightness > 0.72 OR hue NOT BETWEEN 8 AND 335 AND lightness > 0.55 THEN 'pink' ELSE 'red' END
         WHEN hue < 78 THEN 'orange'
         WHEN hue < 115 AND lightness > 0.68 THEN 'yellow'
         WHEN hue < 175 THEN 'green'
@@ -129,7 +129,7 @@ LANGUAGE sql STABLE PARALLEL SAFE
 RETURN (SELECT jsonb_build_object('palette', c.palette, 'alone', c.alone) FROM profidb.colours c WHERE c.image_id = image);
 
 -- In `overall`, colour counts only where one of the marks is a field of colour. Between two logos it would put
--- strangers in the same colours above a recoloured copy.
+-- strangers in the same colours above a recoloured copy. `ceilings` in profidb/channels/colour.py repeats the factors.
 CREATE FUNCTION profidb._colour_weight(score double precision, alone boolean, other_alone boolean) RETURNS double precision
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN score * score * CASE WHEN alone AND other_alone THEN 0.9 WHEN alone OR other_alone THEN 0.25 ELSE 0 END;
