@@ -36,7 +36,7 @@ def field_options(function: Callable[..., None]) -> Callable[..., None]:
     return function
 
 
-def _typed(db: "Client", nice: str | None, fields: tuple[str, ...]) -> dict[str, Any]:
+def _typed(db: Client, nice: str | None, fields: tuple[str, ...]) -> dict[str, Any]:
     return {
         "nice": None if nice is None else db.read_fields({"nice": nice}).get("nice", []),
         "metadata": parse_fields(fields, db.read_fields) or None,

@@ -1,7 +1,5 @@
 """Searches within a matter, and their log."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from collections.abc import Sequence

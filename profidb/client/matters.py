@@ -1,10 +1,8 @@
 """Matters and their shortlists."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from numbers import Integral
-from typing import Any, TypeAlias
+from typing import Any
 
 from profidb.client.describing import extracted, pixels_of
 from profidb.client.images import checked_key, metadata_text
@@ -18,7 +16,7 @@ from profidb.errors import InvalidArgumentError
 from profidb.explain.mark import Mark
 from profidb.models import Metadata
 
-Named: TypeAlias = "Matter | str | int"
+type Named = Matter | str | int
 
 _MATTERS = """
     SELECT m.id, name, client, note, words, nice, key, digest IS NOT NULL, crop, encode(digest, 'hex'),

@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import Generator
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from psycopg import AsyncConnection, Connection
 
@@ -17,8 +17,8 @@ from profidb.models import Path
 if TYPE_CHECKING:
     from psycopg_pool import AsyncConnectionPool, ConnectionPool
 
-Target: TypeAlias = "str | Connection[Any] | ConnectionPool[Any] | None"
-AsyncTarget: TypeAlias = "str | AsyncConnection[Any] | AsyncConnectionPool[Any] | None"
+type Target = str | Connection[Any] | ConnectionPool[Any] | None
+type AsyncTarget = str | AsyncConnection[Any] | AsyncConnectionPool[Any] | None
 
 _LIBPQ_SETTINGS = ("PGSERVICE", "PGHOST", "PGHOSTADDR", "PGPORT", "PGDATABASE")
 
@@ -46,7 +46,7 @@ def embedded(home: Path | None = None) -> Client:
     return _open(*_started(Server(home)))
 
 
-def connect_async(target: AsyncTarget = None) -> "Connecting":
+def connect_async(target: AsyncTarget = None) -> Connecting:
     """`connect` for asyncio. Await it, or use it in `async with`."""
     return Connecting(target)
 

@@ -1,7 +1,5 @@
 """Classes of objects, and teaching new ones from examples."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 from typing import Any

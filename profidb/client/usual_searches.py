@@ -1,7 +1,5 @@
 """The searches that a clearance of a new mark begins with."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from profidb.client.describing import selected

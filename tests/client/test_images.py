@@ -103,7 +103,8 @@ BAD_CALLS = {
     "an image or a list of objects": lambda db: db.add(key="a"),
     "exactly one": lambda db: db.search(marks.png(0), key="m00"),
     "whole number from 1": lambda db: db.search(key="m00", k=2.5),
-    "mode must be": lambda db: db.search(key="m00", mode="colour"),
+    "mode must be": lambda db: db.search(key="m00", mode="smell"),
+    "NaN": lambda db: db.search(key="m00", filter={"nice": float("nan")}),
     "nize": lambda db: db.search(key="m00", filter={"nize": 9}),
     "not a description": lambda db: db.search(description={"version": 1}),
 }

@@ -135,6 +135,9 @@ def test_bad_lessons_teach_nothing(db):
     for name, examples in (("", [HEART]), ("a\nb", [HEART]), ("heart", []), ("heart", "heart.png")):
         with pytest.raises(profidb.InvalidArgumentError):
             db.teach(name, examples)
+    for description in ({}, {"objects": []}, {"objects": [{}]}, {"objects": 5}):
+        with pytest.raises(profidb.InvalidArgumentError, match="an example is"):
+            db.teach("heart", [description])
     with pytest.raises(profidb.NoShapesError):
         db.teach("heart", [HEART, marks.blank()])
     assert db.lessons() == {}

@@ -200,6 +200,25 @@ def test_sql_alone_keeps_a_matter(stocked, login):
         writer.execute("""SELECT profidb.log_search('Own', '[{"key": "m0"}]')""")
 
 
+def test_words_are_cleared_in_sql_alone(sql):
+    sql.execute("SELECT profidb.enable_channel('words')")
+    sql.execute("SELECT profidb.store_many_words('{cola, bolt}', '{COCA-COLA, BOLT}')")
+    sql.execute("SELECT profidb.create_matter('Koka', words => 'Koka Kola', nice => '{32}')")
+    assert column(sql, "SELECT key FROM profidb.search_matter('Koka')") == ["cola", "bolt"]
+    assert column(sql, "SELECT key FROM profidb.search_matter('Koka', words => 'Bolte')") == ["bolt", "cola"]
+    sql.execute("SELECT profidb.judge('Koka', 'cola', 'high')")
+    assert value(sql, "SELECT score FROM profidb.shortlist('Koka')") > 0.5
+    [entry] = profidb.connect(sql).start_matter("Koka")
+    assert (entry.label, entry.matches[0].key, entry.matches[0].risk) == ("Words", "cola", "high")
+
+
+def test_stored_marks_refine_a_matters_search(db, matter):
+    db.add(marks.png(3, 150), "like m3")
+    found = db.search_matter(matter, like=["m3"], unlike=["m0"])
+    assert found.query == {"mark": True, "like": ["m3"], "unlike": ["m0"]}
+    assert {match.key for match in found.matches[:2]} == {"m1", "like m3"}
+
+
 def test_the_asynchronous_client(database_url, matter):
     async def judge():
         async with profidb.connect_async(database_url) as db:

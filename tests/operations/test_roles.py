@@ -1,6 +1,8 @@
 import pytest
+from click.testing import CliRunner
 from psycopg.errors import InsufficientPrivilege
 
+from profidb.cli import cli
 from tests.operations.support import (
     column,
     drain,
@@ -62,6 +64,14 @@ def test_a_writer_changes_images_and_nothing_else(login):
         "INSERT INTO profidb.deferred_indexes VALUES ('a', 'b', 'SELECT')",
         "SELECT profidb._claim(1)",
     )
+
+
+def test_only_a_worker_may_run_the_worker(database_url, login):
+    for kind, code in ("writer", 1), ("worker", 0):
+        name = login(kind).info.user
+        url = url_with(database_url, user=name, password=name)
+        result = CliRunner().invoke(cli, ["worker", "--once", "--workers", "1", "--db", url])
+        assert (result.exit_code, "grant_worker" in result.output) == (code, bool(code))
 
 
 def test_only_tables_without_image_data_lack_row_security(sql):
