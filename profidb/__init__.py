@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from profidb.explain.explanation import Explanation
     from profidb.loading.reports import AddReport, ReindexReport
     from profidb.models import Backlog, Channel, Image, Match, ObjectClass, Status
+    from profidb.records.report import ImportReport
 
 __all__ = [
     "AddReport",
@@ -46,6 +47,7 @@ __all__ = [
     "Hit",
     "Image",
     "ImageError",
+    "ImportReport",
     "InvalidArgumentError",
     "LoggedSearch",
     "Match",
@@ -74,6 +76,7 @@ _HOMES = (
     "models",
     "description",
     "loading.reports",
+    "records.report",
     "client.opening",
     "client.watch",
     "client.verdicts",

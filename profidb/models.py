@@ -91,6 +91,8 @@ class Status:
     reindex: dict[str, Any]
     channels: list[dict[str, Any]]
     damaged: int  # images that a restore left half written
+    no_picture: int  # figurative marks whose pictures have not come
+    waiting_pictures: int  # imported pictures whose records have not come
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

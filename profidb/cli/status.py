@@ -51,6 +51,10 @@ def _lines(status: Status) -> Iterator[tuple[str, str]]:
         "Images",
         f"{status.images:,}, with {counted(status.objects, 'object')} in {counted(status.parts, 'part')}",
     )
+    if status.no_picture:
+        yield "", f"{counted(status.no_picture, 'figurative mark')} without a picture"
+    if status.waiting_pictures:
+        yield "", f"{counted(status.waiting_pictures, 'imported picture')} waiting for a record"
     yield (
         "Size",
         f"{_size(sizes['total'])}: originals {_size(sizes['originals'])}, indexes {_size(sizes['indexes'])}",

@@ -48,6 +48,17 @@ def read_member(location: str, members: tuple[int, ...], head: int | None = None
         return content.getvalue()
 
 
+def stream_member(location: str, members: tuple[int, ...], chunk_bytes: int) -> Iterator[bytes]:
+    """A member of any size, in chunks."""
+    archive = open_archive(location, members[:-1])
+    member = archive.infolist()[members[-1]]
+    if member.file_size > FREE_EXPANSION + MAX_EXPANSION * member.compress_size:
+        raise ImageError(f"it unpacks to more than the limit of {MAX_EXPANSION} times its size")
+    with _as_image_error(), archive.open(member) as stream:
+        while chunk := stream.read(chunk_bytes):
+            yield chunk
+
+
 def members_of(location: str, members: tuple[int, ...]) -> list[tuple[str, int]]:
     """The name and position of each file in an archive, by name."""
     listed = open_archive(location, members).infolist()

@@ -1,6 +1,6 @@
 """What a walk yields: each file is exactly one of Item, Skipped and Failed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from profidb.decoding import to_bytes
@@ -33,6 +33,7 @@ class Skipped:
 
     path: str
     reason: str
+    file: Item | None = field(default=None, compare=False, repr=False)  # if it can be read as something else
 
 
 @dataclass(frozen=True)

@@ -125,7 +125,7 @@ def _file(item: Item) -> Iterator[Entry]:
         elif _OTHER_ARCHIVE.search(item.key):
             yield Failed(item.path, "only zip archives are read; unpack this one first")
         else:
-            yield Skipped(item.path, "not an image")
+            yield Skipped(item.path, "not an image", item)
     except ImageError as error:
         yield Failed(item.path, str(error))
     except OSError as error:

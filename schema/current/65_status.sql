@@ -34,6 +34,8 @@ BEGIN
                 SELECT name, on_table, false, true, 0 FROM profidb.deferred_indexes
             ) AS i),
         'channels', (SELECT jsonb_agg(c) FROM profidb.channel_status() AS c),
+        'no_picture', profidb._count_without_picture(),
+        'waiting_pictures', (SELECT count(*) FROM profidb.waiting_pictures),
         'damaged', (SELECT count(*) FROM profidb._damaged()),
         'reindex', jsonb_build_object('pending', (
             SELECT count(DISTINCT p.image_id) FROM profidb.pending p
