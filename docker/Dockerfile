@@ -2,11 +2,12 @@
 #   docker build -f docker/Dockerfile --target server -t profidb-server .
 #   docker build -f docker/Dockerfile --target app -t profidb .
 
-FROM python:3.12-slim AS app
+FROM python:3.14-slim AS app
 RUN --mount=type=bind,target=/source pip install --no-cache-dir /source \
     && useradd --create-home profidb
 USER profidb
 WORKDIR /home/profidb
+RUN mkdir .cache
 ENTRYPOINT ["profidb"]
 
 FROM app AS extension

@@ -6,6 +6,7 @@ x-client: &client
   build: {context: .., dockerfile: docker/Dockerfile, target: app}
   init: true
   restart: unless-stopped
+  volumes: ["models:/home/profidb/.cache"]  # so that the subject model is fetched once
   depends_on:
     database: {condition: service_healthy}
 
@@ -47,3 +48,4 @@ services:
 
 volumes:
   data:
+  models:

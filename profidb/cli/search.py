@@ -61,6 +61,7 @@ KEY_WIDTH = 60  # a longer key does not widen the column for the others
 @filter_option
 @click.option("--exact", is_flag=True, help="Scan everything, with no approximate index.")
 @crop_option
+@click.option("--why", is_flag=True, help="Give the reason under each match. A terminal always gets it.")
 @json_option
 @report_option("Also write a report: .pdf, .html, .xlsx or .csv.")
 @workers_option
@@ -72,6 +73,7 @@ def command(
     words: tuple[str, ...],
     subject: tuple[str, ...],
     crop: Box | None,
+    why: bool,
     as_json: bool,
     report: Path | None,
     workers: int | None,
@@ -126,7 +128,12 @@ def command(
         for query in in_order(answer, queries, pool.workers):
             failed |= query.error is not None
             several = len(paths) > 1 or (not marks and len(words + subject) > 1)
-            _print(query, as_json, titled=several or any(path != query.name for path in paths))
+            _print(
+                query,
+                as_json,
+                why or sys.stdout.isatty(),
+                titled=several or any(path != query.name for path in paths),
+            )
             for notice in _notices(query):
                 if notice not in said:
                     said.add(notice)
@@ -145,7 +152,7 @@ def _notices(query: Query) -> list[str]:
     return getattr(query.matches, "notices", [])
 
 
-def _print(query: Query, as_json: bool, titled: bool) -> None:
+def _print(query: Query, as_json: bool, why: bool, titled: bool) -> None:
     if query.error is not None:
         say(f"Error: {query.name}: {query.error}")
     if as_json:
@@ -156,6 +163,7 @@ def _print(query: Query, as_json: bool, titled: bool) -> None:
         width = max((len(key) for key in keys if len(key) <= KEY_WIDTH), default=0)
         lines = [
             f"{rank:>4}  {match.score:.3f}  {key:<{width}}  {_brief(match.metadata)}".rstrip()
+            + why * click.style(f"\n{'':13}{printable(match.evidence['reason'])}", dim=True)
             for rank, (match, key) in enumerate(zip(query.matches, keys, strict=True), 1)
         ]
         click.echo(
