@@ -51,7 +51,7 @@ def command(ctx: click.Context, draw: Path | None, serving: bool, port: int) -> 
 def _show(url: str, picture: Path) -> None:
     import profidb
     from profidb.demo.gallery import draw_gallery
-    from profidb.demo.marks import SEARCHES, demo_marks
+    from profidb.demo.marks import SEARCHES, WORD_MARKS, demo_marks
     from profidb.explain.drawing import save_picture
     from profidb.explain.evidence import grounds
 
@@ -60,10 +60,12 @@ def _show(url: str, picture: Path) -> None:
     with profidb.connect(url) as db:
         for mark in marks:
             db.add(originals[mark.key], key=mark.key, metadata=mark.metadata)
-        say(f"Added {len(marks)} sample marks.")
-        rows = {search: db.search(key=search.key, k=MATCHES, mode=search.mode) for search in SEARCHES}
+        for words, nice in WORD_MARKS.items():
+            db.add(key=words.lower().replace(" ", "-"), metadata={"words": words, "nice": nice})
+        say(f"Added {len(marks)} sample logos and {len(WORD_MARKS)} word marks.")
+        rows = {s: db.search(key=s.key, words=s.words, k=MATCHES, mode=s.mode) for s in SEARCHES}
     for search, matches in rows.items():
-        click.echo(f"\n{search.caption}: {search.key}, in {search.mode} mode")
+        click.echo(f"\n{search.caption}: {search.name}, in {search.mode} mode")
         for match in matches:
             click.echo(f"  {match.score:.3f}  {match.key:<18}{grounds(match.evidence, match.score)}")
     click.echo()

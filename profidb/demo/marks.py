@@ -14,17 +14,28 @@ SIDE = 480
 
 class Search(NamedTuple):
     caption: str  # what it shows
-    key: str
     mode: Mode
+    key: str | None = None  # the query is a sample mark, or else typed words
+    words: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.key or self.words or ""
 
 
+# None types a subject: that would download the model's text half, which nothing else here needs.
 SEARCHES = (
-    Search("A device inside bigger marks", "kestrel", "overall"),
-    Search("The same arrangement in other shapes", "ascenda", "layout"),
-    Search("Interlocked rings, in any colour", "quintal", "overall"),
-    Search("Outline against solid", "vulpa-line", "overall"),
+    Search("A device inside bigger marks", "overall", "kestrel"),
+    Search("The same arrangement in other shapes", "layout", "ascenda"),
+    Search("Outline against solid", "overall", "vulpa-line"),
+    Search("A typed name finds logos and word marks that sound like it", "words", words="Bruelin"),
+    Search("A logo's lettering is read, and finds word marks", "overall", "nomiq"),
+    Search("Other drawings of the same thing", "subject", "windlark"),
+    Search("The same colours in other shapes", "colour", "tidewick"),
 )
-QUERIES = tuple(key for _, key, _ in SEARCHES)
+QUERIES = tuple(search.key for search in SEARCHES if search.key)
+
+WORD_MARKS = {"BREWLINE": [30], "BRULIN COFFEE": [30, 43], "NOMIK": [9], "NOMIQUE GROUP": [35, 42], "FOXMORE": [32]}
 
 # Vienna classification of figurative elements.
 STARS, SUN, DROPS, LIGHTNING, FOXES, BIRDS = (
@@ -191,6 +202,7 @@ def _boats_and_peaks() -> list[DemoMark]:
             s.curved_word("SALTREACH", s.NAVY, 134, 36),
             s.place(s.boat(s.RED, s.GOLD, s.NAVY), 0, 22, 90, flip=True),
         ),
+        _mark("Windlark", [39], [BOATS, WAVES], s.place(s.schooner(s.BROWN, s.TEAL), size=160)),
         _mark("Alpenor", [25, 28], [MOUNTAINS, SUN], s.place(s.peaks(s.NAVY, s.ORANGE), y=10, size=156)),
         _mark(
             "Highfell Water",

@@ -1,6 +1,5 @@
 """The picture of a description: its objects with their classes, its layout graph and its parts."""
 
-import math
 from itertools import combinations
 
 import numpy as np
@@ -14,11 +13,12 @@ from profidb.explain.correspondence import COLOURS, colour
 from profidb.explain.drawing import ACCENT, GREY, INK, PAPER, thumbnail
 from profidb.explain.labels import place_labels
 from profidb.explain.outlines import Regions
-from profidb.explain.panel import Panel, Sheet
+from profidb.explain.panel import Panel
+from profidb.explain.sheet import GAP, Captioned, Row, draw_sheet
 
-SIDE, GAP, CAPTION, LINE = 360, 28, 64, 24
-COLUMNS = 6  # of parts, and of the legend
-SMALL = (3 * SIDE + 2 * GAP + GAP) // COLUMNS - GAP
+SIDE = 360
+WIDTH = 3 * SIDE + 2 * GAP
+SMALL = (WIDTH + GAP) // 6 - GAP  # six parts to a line
 FAINTEST_EDGE = 0.04  # of the strongest
 MOST_NUMBERED = 64  # all that an image has, but users may supply thousands
 
@@ -29,36 +29,22 @@ def draw_analysis(description: Description, content: bytes | None = None) -> Ima
     regions, parts = outlines.regions_of(description), description["parts"]
     classes = sorted(description["signature"].items(), key=lambda item: (-item[1], item[0]))
     colours = {name: colour(number) for number, (name, _) in enumerate(classes)}
-    legend_top = GAP + SIDE + CAPTION
-    parts_top = legend_top + LINE * math.ceil(len(classes) / COLUMNS) + GAP
-    sheet = Sheet(
-        3 * SIDE + 4 * GAP, parts_top + math.ceil(len(parts) / COLUMNS) * (SMALL + CAPTION) + GAP // 2
-    )
-
     original = Panel(shapely.total_bounds(regions), SIDE)
     original.backdrop(content or description, description["width"], description["height"])
-    views = (
-        (original.finished(), "Image", f"{description['width']} × {description['height']} pixels"),
-        (
-            _objects(description, regions, colours),
-            f"Objects: {len(regions)}",
-            "coloured by class; holes are unfilled",
-        ),
-        (_graph(description, regions), "Layout graph", "thicker edges weigh more"),
-    )
-    for column, view in enumerate(views):
-        sheet.panel(GAP + column * (SIDE + GAP), GAP, *view)
-
-    for number, (name, count) in enumerate(classes):
-        x, y = GAP + number % COLUMNS * (SMALL + GAP), legend_top + number // COLUMNS * LINE
-        sheet.pen.rounded_rectangle((x, y + 2, x + 13, y + 15), 3, fill=colours[name])
-        sheet.text(x + 21, y, f"{name} × {count}", SMALL - 10, 14)
-
-    for number, part in enumerate(parts):
-        x, y = GAP + number % COLUMNS * (SMALL + GAP), parts_top + number // COLUMNS * (SMALL + CAPTION)
-        note = f"{part['share']:.0%} of the mark"
-        sheet.panel(x, y, _part(description, regions, part), f"Part {number}: {part['kind']}", note)
-    return sheet.image
+    objects = _objects(description, regions, colours)
+    views = [
+        Captioned(original.finished(), "Image", f"{description['width']} × {description['height']} pixels"),
+        Captioned(objects, f"Objects: {len(regions)}", "coloured by class; holes are unfilled"),
+        Captioned(_graph(description, regions), "Layout graph", "thicker edges weigh more"),
+    ]
+    legend = [(colours[name], f"{name} × {count}") for name, count in classes]
+    small = [
+        Captioned(
+            _part(description, regions, part), f"Part {n}: {part['kind']}", f"{part['share']:.0%} of the mark"
+        )
+        for n, part in enumerate(parts)
+    ]
+    return draw_sheet([Row(views, legend=legend), Row(small)], WIDTH)
 
 
 def _objects(description: Description, regions: Regions, colours: dict[str, str]) -> Image.Image:

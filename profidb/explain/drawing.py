@@ -14,7 +14,7 @@ from profidb.errors import InvalidArgumentError
 Drawable = bytes | Description  # an original, or the description of an image that has no pixels
 
 OVERSAMPLING = 2  # Pillow does not smooth the edges of what it draws
-PAPER, INK, GREY, RULE, ACCENT = "#ffffff", "#1c2230", "#667085", "#d9dde5", "#d6293e"
+PAPER, INK, GREY, ACCENT = "#ffffff", "#1c2230", "#667085", "#d6293e"
 JPEG_QUALITY = 88
 MOST_LETTERS = 300  # more do not fit a thumbnail
 
@@ -25,9 +25,14 @@ def thumbnail(source: Drawable, side: int) -> Image.Image:
         return preview(source, side)
     if source.get("objects"):
         return draw_description(source, side)
+    return lettering(text_of(source) or "No picture", side)
+
+
+def lettering(words: str, side: int) -> Image.Image:
+    """A word mark, set in type in a square."""
     from profidb.explain.typesetting import typeset_picture
 
-    return typeset_picture("words.typ", {"words": text_of(source) or "No picture", "side": side}, {})
+    return typeset_picture("words.typ", {"words": words, "side": side}, {})
 
 
 def text_of(description: Description) -> str:

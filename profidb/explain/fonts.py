@@ -1,4 +1,4 @@
-"""Fonts that are the same on every machine."""
+"""Fonts for objects' numbers and the demo's marks, which are the same on every machine."""
 
 from functools import cache
 from importlib.metadata import distribution
@@ -6,10 +6,10 @@ from pathlib import Path
 
 from PIL import ImageFont
 
-# Matplotlib's fonts cover Latin, Greek and Cyrillic, unlike Pillow's own. Importing it is slow.
+# Found without importing matplotlib, which is slow.
 FONT_FOLDER = Path(str(distribution("matplotlib").locate_file("matplotlib/mpl-data/fonts/ttf")))
 
 
 @cache
-def font(size: int, bold: bool = False) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(FONT_FOLDER / ("DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf"), size)
+def bold(size: int) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(FONT_FOLDER / "DejaVuSans-Bold.ttf", size)

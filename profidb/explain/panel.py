@@ -1,4 +1,4 @@
-"""A square view of a mark to draw on, and the sheet that such views are laid out on."""
+"""A square view of a mark to draw on."""
 
 from collections.abc import Sequence
 
@@ -6,8 +6,8 @@ import shapely
 from PIL import Image, ImageColor, ImageDraw
 
 from profidb.explain import labels
-from profidb.explain.drawing import GREY, INK, OVERSAMPLING, PAPER, RULE, Drawable, thumbnail
-from profidb.explain.fonts import font
+from profidb.explain.drawing import OVERSAMPLING, PAPER, Drawable, thumbnail
+from profidb.explain.fonts import bold
 
 Point = Sequence[float]
 
@@ -69,7 +69,7 @@ class Panel:
             self.line([label, anchor], colour, 1.5)
         self._pen.circle(self._at(label), reach, fill=colour, outline=PAPER, width=OVERSAMPLING)
         self._pen.text(
-            self._at(label), text, fill=PAPER, font=font(round(1.05 * reach), bold=True), anchor="mm"
+            self._at(label), text, fill=PAPER, font=bold(round(1.05 * reach)), anchor="mm"
         )
 
     def finished(self) -> Image.Image:
@@ -77,41 +77,3 @@ class Panel:
 
     def _at(self, point: Point) -> tuple[float, float]:
         return (point[0] - self._corner[0]) * self._scale, (point[1] - self._corner[1]) * self._scale
-
-
-class Sheet:
-    """A page of panels and lines of text."""
-
-    def __init__(self, width: int, height: int) -> None:
-        self.image = Image.new("RGB", (width, height), PAPER)
-        self.pen = ImageDraw.Draw(self.image)
-
-    def text(
-        self,
-        x: float,
-        y: float,
-        text: str,
-        room: float,
-        size: int = 15,
-        colour: str = INK,
-        bold: bool = False,
-    ) -> None:
-        """One line, shortened in the middle to fit, since keys tend to differ at their ends."""
-        face, text = font(size, bold), " ".join(text.encode(errors="replace").decode().split())
-        shown, keep = text, min(len(text) // 2, int(room))
-        while keep > 1 and face.getlength(shown) > room:
-            keep = keep * 15 // 16
-            shown = f"{text[:keep]}…{text[-keep:]}"
-        self.pen.text((x, y), shown, fill=colour, font=face)
-
-    def panel(self, x: int, y: int, picture: Image.Image, title: str, note: str = "") -> None:
-        """A framed picture with two lines below it, which take 48 pixels."""
-        self.image.paste(picture, (x, y))
-        self.pen.rounded_rectangle((x - 1, y - 1, x + picture.width, y + picture.height), 3, outline=RULE)
-        self.text(x, y + picture.height + 8, title, picture.width, bold=True)
-        self.text(x, y + picture.height + 28, note, picture.width, 13, GREY)
-
-    def meter(self, x: float, y: float, width: float, share: float, colour: str) -> None:
-        self.pen.rounded_rectangle((x, y, x + width, y + 7), 3, fill="#e9ecf2")
-        if share > 0:
-            self.pen.rounded_rectangle((x, y, x + width * share, y + 7), 3, fill=colour)

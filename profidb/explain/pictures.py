@@ -8,11 +8,12 @@ from PIL import Image, ImageOps
 
 from profidb.explain import outlines
 from profidb.explain.comparison import Comparison
-from profidb.explain.drawing import INK, PAPER, jpeg, thumbnail
+from profidb.explain.drawing import INK, PAPER, thumbnail
 from profidb.explain.evidence import Evidence, channels, matched_part
 from profidb.explain.labels import Point
 from profidb.explain.mark import Mark
 from profidb.explain.panel import Panel
+from profidb.explain.sheet import Captioned, for_template
 from profidb.explain.typesetting import typeset_picture
 
 SIDE = 360
@@ -57,14 +58,12 @@ def draw_explanation(
         (f"Match: {match.name[-LONGEST_NAME:]}", "the framed part was compared" if framed[1] else ""),
         ("Overlaid", "the query's outlines on the match's shapes"),
     ]
-    files = {f"{number}.jpg": jpeg(picture) for number, picture in enumerate(pictures)}
+    captioned = [Captioned(picture, *caption) for picture, caption in zip(pictures, captions, strict=False)]
+    files: dict[str, bytes] = {}
     data = {
         "side": SIDE,
         "score": f"{score:.2f}",
-        "panels": [
-            {"picture": name, "title": title, "note": note}
-            for name, (title, note) in zip(files, captions, strict=False)
-        ],
+        "panels": for_template(captioned, files),
         "summary": [shorten(sentence, LONGEST_SENTENCE, placeholder="…") for sentence in summary],
         "channels": [item | {"shown": f"{item['weight']:.2f}"} for item in channels(evidence)],
     }

@@ -8,15 +8,7 @@
 
 #text(size: 26pt, weight: "bold")[Score #data.score]
 
-#grid(
-  columns: (side,) * 3, column-gutter: gap,
-  ..data.panels.map(panel => stack(
-    spacing: 11pt,
-    box(stroke: 1pt + rule, image(panel.picture, width: side)),
-    strong(typed(panel.title)),
-    text(size: 13pt, fill: grey, panel.note),
-  )),
-)
+#grid(columns: (side,) * 3, column-gutter: gap, ..data.panels.map(captioned))
 #v(8pt)
 #grid(
   columns: (2 * side + gap, side), column-gutter: gap,
