@@ -61,7 +61,7 @@ def _show(url: str, picture: Path) -> None:
         for mark in marks:
             db.add(originals[mark.key], key=mark.key, metadata=mark.metadata)
         for words, nice in WORD_MARKS.items():
-            db.add(key=words.lower().replace(" ", "-"), metadata={"words": words, "nice": nice})
+            db.add(key=words.lower().replace(" ", "-"), words=words, metadata={"nice": nice})
         say(f"Added {len(marks)} sample logos and {len(WORD_MARKS)} word marks.")
         rows = {s: db.search(key=s.key, words=s.words, k=MATCHES, mode=s.mode) for s in SEARCHES}
     for search, matches in rows.items():

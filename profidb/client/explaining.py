@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from profidb.client.describing import extracted, labelled, selected, typed
 from profidb.client.images import checked_key
@@ -22,7 +22,7 @@ from profidb.models import Match, Mode
 if TYPE_CHECKING:
     from profidb.explain.explanation import Explanation
 
-Side: TypeAlias = "Source | Description | Match | Mark"
+type Side = Source | Description | Match | Mark
 
 
 def explain(

@@ -73,7 +73,11 @@ def search_report(
         results = replace(results, crop=tuple(query["parts"][0]["box"]))
     if wanted is not None:
         matches = [match for match in found if match.key in wanted]
-        matches += yield from _compared(query, others, arguments.get("mode", "overall"))
+        mode = arguments.get("mode", "overall")
+        typed = [text for text in ("words", "subject") if given[text] is not None]
+        if mode == "overall" and len(typed) == 1 and picture is None:
+            [mode] = typed  # as `search` ranks a text on its own
+        matches += yield from _compared(query, others, mode)
         results = replace(results, matches=matches, ranks=[ranks.get(match.key) for match in matches])
 
     unsaid = {*_QUERY, "description"} - {"crop", "select"}

@@ -67,17 +67,17 @@ def _is_idle(connection: psycopg.BaseConnection[Any]) -> bool:
 def _is_alive(connection: psycopg.BaseConnection[Any]) -> bool:
     """Whether the server hung up while the connection lay idle, found without a round trip."""
     try:
-        connection.pgconn.consume_input()  # the server's last words, if any
+        connection.pgconn.consume_input()  # the error that the server sent before hanging up, if any
         connection.pgconn.consume_input()  # the end of the stream
     except psycopg.OperationalError:
         return False
     return True
 
 
-class FromUrl:
-    """Opens connections as threads need them.
+class _Opened[C: psycopg.BaseConnection[Any]]:
+    """The connections that a client made from a URL has opened and is not using.
 
-    psycopg_pool was tried here. It connects in the background, so a stopped server or a wrong password
+    psycopg_pool 3.3 was tried here. It connects in the background, so a stopped server or a wrong password
     shows only when its timeout is over, as "couldn't get a connection" without the cause.
     """
 
@@ -91,46 +91,60 @@ class FromUrl:
 
     def _reset(self) -> None:
         self._process = os.getpid()
-        self._idle: list[Connection[Any]] = []
-        self._slots = threading.BoundedSemaphore(MAX_CONNECTIONS)
+        self._idle: list[C] = []
         self._lock = threading.Lock()
 
-    @contextmanager
-    def borrow(self) -> Iterator[Connection[Any]]:
+    def _check(self) -> None:
         if self._closed:
             raise psycopg.OperationalError("the client is closed")
         if self._process != os.getpid():  # forked, as web servers do: the sockets are the parent's
             self._reset()
+
+    def _take(self) -> C | None:
+        with self._lock:
+            while self._idle:
+                if _is_alive(connection := self._idle.pop()):
+                    return connection
+                connection.pgconn.finish()
+        return None
+
+    def _put_back(self, connection: C) -> None:
+        with self._lock:
+            if _is_idle(connection) and not self._closed:
+                self._idle.append(connection)
+            else:
+                connection.pgconn.finish()
+
+    def _close(self) -> None:
+        with self._lock:
+            self._closed = True
+            while self._idle and self._process == os.getpid():
+                self._idle.pop().pgconn.finish()
+
+
+class FromUrl(_Opened[Connection[Any]]):
+    def _reset(self) -> None:
+        super()._reset()
+        self._slots = threading.BoundedSemaphore(MAX_CONNECTIONS)
+
+    @contextmanager
+    def borrow(self) -> Iterator[Connection[Any]]:
+        self._check()
         with self._slots:
             connection = self._take() or Connection.connect(self.url, **_options(self.url))
             try:
                 yield connection
             finally:
-                with self._lock:
-                    if _is_idle(connection) and not self._closed:
-                        self._idle.append(connection)
-                    else:
-                        connection.close()
-
-    def _take(self) -> Connection[Any] | None:
-        with self._lock:
-            while self._idle:
-                if _is_alive(connection := self._idle.pop()):
-                    return connection
-                connection.close()
-        return None
+                self._put_back(connection)
 
     def close(self) -> None:
-        with self._lock:
-            self._closed = True
-            while self._idle and self._process == os.getpid():
-                self._idle.pop().close()
+        self._close()
 
 
 class FromPool:
     owned = True
 
-    def __init__(self, pool: "ConnectionPool[Any]") -> None:
+    def __init__(self, pool: ConnectionPool[Any]) -> None:
         self.name = pool.name
         self._pool = pool
 
@@ -169,47 +183,29 @@ class FromConnection:
         """The connection is the caller's."""
 
 
-class AsyncFromUrl:
-    owned = True
-
-    def __init__(self, url: str, name: str) -> None:
-        self.url = url
-        self.name = name
-        self._closed = False
-        self._idle: list[AsyncConnection[Any]] = []
+class AsyncFromUrl(_Opened[AsyncConnection[Any]]):
+    def _reset(self) -> None:
+        super()._reset()
         self._slots = asyncio.BoundedSemaphore(MAX_CONNECTIONS)
 
     @asynccontextmanager
     async def borrow(self) -> AsyncIterator[AsyncConnection[Any]]:
-        if self._closed:
-            raise psycopg.OperationalError("the client is closed")
+        self._check()
         async with self._slots:
-            connection = await self._take() or await AsyncConnection.connect(self.url, **_options(self.url))
+            connection = self._take() or await AsyncConnection.connect(self.url, **_options(self.url))
             try:
                 yield connection
             finally:
-                if _is_idle(connection) and not self._closed:
-                    self._idle.append(connection)
-                else:
-                    await connection.close()
-
-    async def _take(self) -> AsyncConnection[Any] | None:
-        while self._idle:
-            if _is_alive(connection := self._idle.pop()):
-                return connection
-            await connection.close()
-        return None
+                self._put_back(connection)
 
     async def close(self) -> None:
-        self._closed = True
-        while self._idle:
-            await self._idle.pop().close()
+        self._close()
 
 
 class AsyncFromPool:
     owned = True
 
-    def __init__(self, pool: "AsyncConnectionPool[Any]") -> None:
+    def __init__(self, pool: AsyncConnectionPool[Any]) -> None:
         self.name = pool.name
         self._pool = pool
 

@@ -9,7 +9,7 @@ import json
 import operator
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import psycopg
 from psycopg import AsyncConnection, AsyncCursor, Connection, Cursor
@@ -22,8 +22,6 @@ from profidb.database.connections import AsyncConnections, Connections
 from profidb.database.failures import translated
 from profidb.database.steps import Bulk, Compute, Copy, Operation, Query, Row, Run, Step, Transaction
 
-T = TypeVar("T")
-
 
 class _Block(NamedTuple):
     """The statements that make others take effect whole or not at all."""
@@ -33,7 +31,8 @@ class _Block(NamedTuple):
     undo: tuple[str, ...]
 
 
-# Whatever the database's default: our functions wait for a lock and must then see what its holder wrote.
+# The level is set, whatever the database's default, since our functions wait for a lock and must then see
+# what its holder wrote.
 _OWN_TRANSACTION = _Block("BEGIN ISOLATION LEVEL READ COMMITTED", "COMMIT", ("ROLLBACK",))
 # In the caller's transaction, so that an unknown key or a duplicate can be caught like any other exception
 # and the caller's own work goes on.
@@ -52,7 +51,7 @@ def _block_for(connection: psycopg.BaseConnection[Any]) -> _Block:
 
 
 class _JsonLoader(Loader):
-    """Stands in for whichever loader the caller's connection has."""
+    """The caller's connection may be set to load JSON in another way, so our cursors bring their own."""
 
     def load(self, data: Buffer) -> Any:
         return json.loads(bytes(data))
@@ -76,14 +75,14 @@ def _collecting_notices(connection: psycopg.BaseConnection[Any], step: Step) -> 
 
 
 class Runner:
-    """It is also the `Run` that bulk work gets."""
+    """Runs operations and waits for them. Bulk work is given the runner itself as its `Run`."""
 
     def __init__(self, connections: Connections) -> None:
         self.connections = connections
         self.owned = connections.owned
         self.compute: Callable[[Callable[[], Any]], Any] = operator.call
 
-    def run(self, operation: Operation[T], held: Connection[Any] | None = None) -> T:
+    def run[T](self, operation: Operation[T], held: Connection[Any] | None = None) -> T:
         try:
             step = next(operation)
             while True:
@@ -97,7 +96,7 @@ class Runner:
         except StopIteration as end:
             return end.value
 
-    def __call__(self, operation: Operation[T]) -> T:
+    def __call__[T](self, operation: Operation[T]) -> T:
         return self.run(operation)
 
     def _perform(self, step: Step, held: Connection[Any] | None) -> Any:
@@ -157,7 +156,7 @@ class AsyncRunner:
     def __init__(self, connections: AsyncConnections) -> None:
         self.connections = connections
 
-    async def run(self, operation: Operation[T], held: AsyncConnection[Any] | None = None) -> T:
+    async def run[T](self, operation: Operation[T], held: AsyncConnection[Any] | None = None) -> T:
         try:
             step = next(operation)
             while True:
@@ -236,7 +235,7 @@ class _FromThread:
         self._loop = asyncio.get_running_loop()
         self._cancelled = False
 
-    async def start(self, work: Callable[[Run], T]) -> T:
+    async def start[T](self, work: Callable[[Run], T]) -> T:
         """Do the work. If cancelled, stop it before its next operation and wait for that."""
         thread = self._loop.run_in_executor(None, work, self)
         try:
@@ -246,7 +245,7 @@ class _FromThread:
             await asyncio.gather(thread, return_exceptions=True)
             raise
 
-    def __call__(self, operation: Operation[T]) -> T:
+    def __call__[T](self, operation: Operation[T]) -> T:
         if self._cancelled:
             raise asyncio.CancelledError
         return asyncio.run_coroutine_threadsafe(self._runner.run(operation), self._loop).result()

@@ -11,14 +11,12 @@ import json
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ParamSpec, Protocol, TypeAlias, TypeVar
+from typing import Any, Protocol
 
 import orjson
 
 from profidb.errors import InvalidArgumentError
 
-P = ParamSpec("P")
-T = TypeVar("T")
 Row = tuple[Any, ...]
 Parameters = Sequence[Any] | Mapping[str, Any]
 
@@ -52,7 +50,7 @@ class Compute:
 class Transaction:
     """An operation whose statements take effect together."""
 
-    operation: "Operation[Any]"
+    operation: Operation[Any]
 
 
 class Run(Protocol):
@@ -62,7 +60,7 @@ class Run(Protocol):
     def owned(self) -> bool:
         """False on the caller's own connection, where a transaction of ours may be only a savepoint."""
 
-    def __call__(self, operation: "Operation[T]") -> T: ...
+    def __call__[T](self, operation: Operation[T]) -> T: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,8 +70,8 @@ class Bulk:
     function: Callable[[Run], Any]
 
 
-Step: TypeAlias = Query | Copy | Compute | Transaction | Bulk
-Operation: TypeAlias = Generator[Step, Any, T]
+type Step = Query | Copy | Compute | Transaction | Bulk
+type Operation[T] = Generator[Step, Any, T]
 
 
 def rows(sql: str, parameters: Parameters = ()) -> Operation[list[Row]]:
@@ -96,11 +94,11 @@ def copy(sql: str, types: Sequence[str], rows: Iterable[Row]) -> Operation[None]
     yield Copy(sql, types, rows)
 
 
-def compute(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> Operation[T]:
+def compute[**P, T](function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> Operation[T]:
     return (yield Compute(partial(function, *args, **kwargs)))
 
 
-def transaction(operation: Operation[T]) -> Operation[T]:
+def transaction[T](operation: Operation[T]) -> Operation[T]:
     return (yield Transaction(operation))
 
 

@@ -35,7 +35,13 @@ SEARCHES = (
 )
 QUERIES = tuple(search.key for search in SEARCHES if search.key)
 
-WORD_MARKS = {"BREWLINE": [30], "BRULIN COFFEE": [30, 43], "NOMIK": [9], "NOMIQUE GROUP": [35, 42], "FOXMORE": [32]}
+WORD_MARKS = {
+    "BREWLINE": [30],
+    "BRULIN COFFEE": [30, 43],
+    "NOMIK": [9],
+    "NOMIQUE GROUP": [35, 42],
+    "FOXMORE": [32],
+}
 
 # Vienna classification of figurative elements.
 STARS, SUN, DROPS, LIGHTNING, FOXES, BIRDS = (

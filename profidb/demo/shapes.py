@@ -122,9 +122,9 @@ def boat(main: str, jib: str, hull: str) -> str:
 
 def schooner(colour: str, sea: str) -> str:
     """Another hand's boat: in outline, with two masts and a flag."""
-    rig = "M-30,34 V-96 L-4,-86 L-30,-76 M34,34 V-66 M-38,-62 Q-84,-24 -90,22 H-38Z M-22,-60 Q22,-26 24,22 H-22Z"
+    rig = "M-30,34 V-96 L-4,-86 L-30,-76 M34,34 V-66 M-38,-62 Q-84,-24 -90,22 H-38Z"
     return (
-        line(f"{rig} M42,-54 Q84,-22 92,22 H42Z", colour, 5)
+        line(f"{rig} M-22,-60 Q22,-26 24,22 H-22Z M42,-54 Q84,-22 92,22 H42Z", colour, 5)
         + line("M-98,34 H102 L70,70 H-74Z", colour, 6)
         + line("M-100,90 q20,-14 40,0 t40,0 t40,0 t40,0 t40,0", sea, 6)
     )

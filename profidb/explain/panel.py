@@ -68,9 +68,7 @@ class Panel:
         if label != anchor:
             self.line([label, anchor], colour, 1.5)
         self._pen.circle(self._at(label), reach, fill=colour, outline=PAPER, width=OVERSAMPLING)
-        self._pen.text(
-            self._at(label), text, fill=PAPER, font=bold(round(1.05 * reach)), anchor="mm"
-        )
+        self._pen.text(self._at(label), text, fill=PAPER, font=bold(round(1.05 * reach)), anchor="mm")
 
     def finished(self) -> Image.Image:
         return self._image.reduce(OVERSAMPLING)

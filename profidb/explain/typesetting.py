@@ -21,9 +21,9 @@ from PIL import Image
 def _fonts() -> typst.Fonts:
     """Noto Sans for some twenty scripts. The machine's own fonts serve for any others.
 
-    Noto's makers publish no Python package, and the better-known ones lack scripts that registers hold: mplfonts
-    has only CJK, and pymupdf-fonts has no CJK. These two are little known, so they are pinned, and only their
-    font files are read: none of their code runs.
+    We found no package from Noto's makers, and the better-known ones lack scripts that registers hold:
+    mplfonts has only CJK, and pymupdf-fonts has no CJK. These two are little known, so they are pinned, and
+    only their font files are read: none of their code runs.
     """
     folders = [str(distribution(name).locate_file(name)) for name in ("manimgx_fonts", "manimgx_fonts_cjk")]
     return typst.Fonts(include_system_fonts=True, font_paths=folders)

@@ -3,12 +3,9 @@
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
-def batches(
+def batches[T](
     items: Iterable[T],
     count: int,
     size: float = math.inf,

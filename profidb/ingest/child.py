@@ -13,11 +13,9 @@ import subprocess
 import sys
 from collections.abc import Callable
 from multiprocessing.connection import Connection, Pipe
-from typing import Any, TypeVar
+from typing import Any
 
 from profidb.errors import ExtractorError, ImageError, ProfidbError
-
-T = TypeVar("T")
 
 # Both are several times what the largest image within the decoder's limits takes.
 TIME_LIMIT = 60.0  # seconds
@@ -60,14 +58,14 @@ class Child:
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def call(self, function: Callable[..., T], *arguments: Any) -> T:
+    def call[T](self, function: Callable[..., T], *arguments: Any) -> T:
         """Run a top-level function there, and return its result or raise its error."""
         try:
             if not self._ready:
                 self._ready = self._connection.recv()
             self._connection.send((function, arguments, TIME_LIMIT))
             result, error = self._connection.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             raise self._cause_of_death() from None
         if error:
             raise error
@@ -126,7 +124,7 @@ def _limit_memory() -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_LIMIT, hard))
 
 
-def _attempt(
+def _attempt[T](
     function: Callable[..., T], arguments: tuple[Any, ...], seconds: float
 ) -> tuple[T | None, ProfidbError | None]:
     signal.setitimer(signal.ITIMER_REAL, seconds)

@@ -18,7 +18,7 @@ WORKER_SECONDS = 120  # how long a cluster may be without workers, as it is whil
 
 
 class Cluster(Extractor):
-    chunk_size = 16  # a Dask task costs about as much as a third of an image
+    chunk_size = 16  # jobs to a task, since Dask's overhead for one is about a third of an extraction
 
     def __init__(self, address: str) -> None:
         self._address = address

@@ -4,14 +4,12 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
-from typing import Self, TypeVar
+from typing import Self
 
 from profidb.errors import ExtractorError, ProfidbError
 from profidb.ingest.batches import batches
 from profidb.ingest.extraction import Job
 
-T = TypeVar("T")
-Tag = TypeVar("Tag")
 Outcome = bytes | ProfidbError  # a description as JSON, or why there is none
 
 # How far extraction may run ahead of whoever takes its results: enough to outlast the write of a batch.
@@ -26,7 +24,7 @@ class Extractor(ABC):
     workers: int  # how many images it describes at a time
     chunk_size = 1  # jobs handed over at once
 
-    def map(self, items: Iterable[tuple[Tag, Job | T]]) -> Iterator[tuple[Tag, Outcome | T]]:
+    def map[Tag, T](self, items: Iterable[tuple[Tag, Job | T]]) -> Iterator[tuple[Tag, Outcome | T]]:
         """Replace each job by its outcome, in order. What is not a job passes through."""
         running: deque[tuple[list[tuple[Tag, Job | T]], Callable[[], list[Outcome]]]] = deque()
         images = size = 0

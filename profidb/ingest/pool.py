@@ -1,8 +1,8 @@
 """Extraction on every core.
 
-Two libraries were tried in its place. In loky one crash fails every job in flight, and there is no time
-limit. pebble has both, but its whole pool stops for good when idle children are killed, as the kernel does
-when memory is short, and it starts a child for every core even to describe one image.
+pebble 5.2 and loky 3.7 were tried in its place. In loky one crash fails every job in flight, and there is no
+time limit. pebble has both, but its whole pool stops for good when its idle children are killed, as the
+kernel does when memory is short, and it starts a child for every core even to describe one image.
 """
 
 import math
@@ -12,15 +12,13 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from profidb import channels
 from profidb.errors import ExtractorError, InvalidArgumentError
 from profidb.ingest.child import Child, CrashError
 from profidb.ingest.extraction import Job, extract_json
 from profidb.ingest.extractor import Extractor, Outcome, outcome_of
-
-T = TypeVar("T")
 
 
 class Pool(Extractor):
@@ -38,7 +36,7 @@ class Pool(Extractor):
         self._prepared: set[str] = set()
         self._preparing = threading.Lock()
 
-    def call(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
+    def call[T](self, function: Callable[..., T], *arguments: Any) -> Future[T]:
         """Run a function from an importable module in a child. A crash or a hang is an ImageError."""
         return self._threads.submit(self._call, function, *arguments)
 
@@ -69,7 +67,7 @@ class Pool(Extractor):
         futures = [self.submit(job) for job in jobs]
         return lambda: [outcome_of(future) for future in futures]
 
-    def _call(self, function: Callable[..., T], *arguments: Any) -> T:
+    def _call[T](self, function: Callable[..., T], *arguments: Any) -> T:
         try:
             with self._child() as child:
                 return child.call(function, *arguments)
@@ -97,7 +95,7 @@ class Pool(Extractor):
 
 def usable_cores() -> int:
     """The cores this process may run on, within its container's quota."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = os.process_cpu_count() or 1
     try:
         quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
     except OSError:

@@ -22,7 +22,7 @@ class AddReport:
     failed: list[Problem] = field(default_factory=list)
     skipped: list[Problem] = field(default_factory=list)  # plainly not images
 
-    def include(self, other: "AddReport") -> None:
+    def include(self, other: AddReport) -> None:
         self.added += other.added
         self.updated += other.updated
         self.unchanged += other.unchanged

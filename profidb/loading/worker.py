@@ -20,8 +20,8 @@ from profidb.errors import DatabaseError, PermissionDeniedError, ProfidbError
 from profidb.ingest.extraction import Job
 from profidb.ingest.extractor import BYTES_AHEAD, outcome_of
 from profidb.ingest.pool import Pool
+from profidb.loading.idle import IdleWork
 from profidb.loading.queries import Queries
-from profidb.loading.upkeep import Upkeep
 from profidb.loading.writing import Classes, Refusal, Taught, storable, write_batch
 
 OUTCOMES = ("added", "updated", "unchanged", "queries", "failed")
@@ -65,9 +65,9 @@ class Worker:
         self._pool = Pool(workers)
         self._queries = Queries(workers)
         self._claims: dict[int, _Claim] = {}
-        self._alarms: queue.SimpleQueue[None] = queue.SimpleQueue()  # unlike Event, safe in a signal handler
+        self._wakeups: queue.SimpleQueue[None] = queue.SimpleQueue()  # unlike Event, signal-safe
         self._stopping = False
-        self._upkeep = Upkeep(run, self._pool, self._count_failure)
+        self._idle = IdleWork(run, self._pool, self._count_failure)
 
     def run(self, *, drain: bool = False) -> None:
         """Work until stopped or, with `drain`, until nothing is left to claim."""
@@ -85,7 +85,7 @@ class Worker:
     def stop(self) -> None:
         """Ask `run` to return soon, from another thread or a signal handler."""
         self._stopping = True
-        self._alarms.put(None)
+        self._wakeups.put(None)
 
     def _serve(self, drain: bool) -> None:
         failures = 0
@@ -96,10 +96,10 @@ class Worker:
                 if self._claims:
                     wait([claim.future for claim in self._claims.values()], GATHER_SECONDS)
                 elif drain:
-                    self._upkeep.do_all(lambda: self._stopping)
+                    self._idle.do_all(lambda: self._stopping)
                     return
                 else:
-                    self._upkeep.start_round(on_progress=lambda: self._alarms.put(None))
+                    self._idle.start_round(on_progress=lambda: self._wakeups.put(None))
                     self._sleep(self._poll)
                 failures = 0
             except DatabaseError as error:
@@ -116,8 +116,9 @@ class Worker:
             self._record_finished()
 
     def _claim(self) -> None:
-        while not self._alarms.empty():  # what they announce is committed, so this claim sees it
-            self._alarms.get()
+        # The jobs that these announce are committed already, so this claim will see them.
+        while not self._wakeups.empty():
+            self._wakeups.get()
         room = JOBS_PER_PROCESS * self._pool.workers - len(self._claims)
         if not room or sum(claim.size for claim in self._claims.values()) > BYTES_AHEAD:
             return
@@ -145,7 +146,7 @@ class Worker:
                 self._note_failure(claim, "the key already holds another image")
             else:
                 del self._claims[claim.id]
-                if result:  # else it was cancelled meanwhile
+                if result:  # without one, the job was cancelled meanwhile
                     self.counts["queries" if claim.key is None else result] += 1
 
     def _complete(self, claims: Sequence[_Claim]) -> Operation[list[str | None]]:
@@ -173,7 +174,7 @@ class Worker:
 
     def _sleep(self, seconds: float) -> None:
         with suppress(queue.Empty):
-            self._alarms.get(timeout=seconds)
+            self._wakeups.get(timeout=seconds)
 
     def _listen(self) -> None:
         """Wake the worker on each notification. Polling covers any time without this connection."""
@@ -181,11 +182,11 @@ class Worker:
             with suppress(psycopg.Error), self._connections.borrow() as connection:
                 backend = connection.execute("SELECT pg_backend_pid()", prepare=False).fetchone()
                 if backend != (connection.info.backend_pid,):
-                    return  # a pooler, where LISTEN would stay behind in a session that others are given
+                    return  # behind a pooler, LISTEN would stay in a session that other clients get
                 connection.execute("LISTEN profidb_queue", prepare=False)
-                self._alarms.put(None)
+                self._wakeups.put(None)
                 while not self._stopping:
                     for _ in connection.notifies(timeout=LISTEN_SECONDS):
-                        self._alarms.put(None)
+                        self._wakeups.put(None)
                 connection.execute("UNLISTEN profidb_queue", prepare=False)
             time.sleep(LISTEN_SECONDS)

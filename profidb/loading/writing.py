@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import orjson
 import psycopg
@@ -13,15 +12,12 @@ from profidb.database.steps import Operation, Parameters, Row, Run, rows, transa
 from profidb.description import Lessons
 from profidb.errors import DatabaseError, ProfidbError
 
-T = TypeVar("T")
-R = TypeVar("R")
-
-# A batch ends at whichever comes first. Beyond these, a transaction's own cost no longer shows.
+# A batch ends at whichever comes first. Larger batches are no faster.
 BATCH_IMAGES = 256
 BATCH_BYTES = 16 << 20
 BATCH_SECONDS = 5.0
 
-ATTEMPTS = 5  # at a transaction that keeps losing to others
+ATTEMPTS = 5  # at a transaction that PostgreSQL keeps rolling back in favour of others
 
 
 @dataclass(frozen=True)
@@ -66,7 +62,7 @@ class Refusal:
     reason: str
 
 
-def write_batch(
+def write_batch[T, R](
     run: Run, batch: Sequence[T], write: Callable[[Sequence[T]], Operation[Sequence[R]]]
 ) -> Iterator[tuple[T, R | Refusal]]:
     """Each row with its result from `write`, which runs as one transaction.
@@ -90,7 +86,7 @@ def write_batch(
         yield from zip(batch, results, strict=True)
 
 
-def retried(attempt: Callable[[], Operation[T]]) -> Operation[T]:
+def retried[T](attempt: Callable[[], Operation[T]]) -> Operation[T]:
     """Start again when PostgreSQL rolls back to end a deadlock or a serialization failure."""
     for _ in range(ATTEMPTS - 1):
         try:
@@ -103,7 +99,8 @@ def retried(attempt: Callable[[], Operation[T]]) -> Operation[T]:
 
 def _is_about_a_row(error: psycopg.Error) -> bool:
     """Bad data, a constraint, a size limit, a trigger's RAISE, or a row-level security policy."""
-    if isinstance(error, psycopg.errors.InsufficientPrivilege):  # as is a missing grant, which stops all
+    # A missing grant has a policy's error code, but would fail every row. Only their origin tells them apart.
+    if isinstance(error, psycopg.errors.InsufficientPrivilege):
         return error.diag.source_function in ("ExecWithCheckOptions", "exec_stmt_raise")
     return (error.sqlstate or "").startswith(("22", "23", "54", "P0001"))
 

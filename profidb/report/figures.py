@@ -51,7 +51,7 @@ class Figures:
             source = mark.source or (self._source_of(mark.key) if mark.key is not None else None)
             if isinstance(source, bytes) or (source and source.get("objects")):
                 return self._compute(partial(_picture, replace(mark, source=source), side))
-        except (UnknownKeyError, ImageError):  # removed or unreadable, and still to be reported
+        except UnknownKeyError, ImageError:  # removed or unreadable, and still to be reported
             return Figure()
         words = (mark.words or (text_of(source) if source else "")).strip()
         return Figure(words=words[:MOST_LETTERS] + "…" * (len(words) > MOST_LETTERS) or None)

@@ -1,7 +1,5 @@
 """The formats that a report can have. Their libraries are imported only when one is written."""
 
-from __future__ import annotations
-
 import pathlib
 from typing import TYPE_CHECKING
 

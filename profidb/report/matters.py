@@ -1,7 +1,5 @@
 """From a matter to a report's content."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime

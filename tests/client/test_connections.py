@@ -175,7 +175,7 @@ def test_connecting_creates_nothing_and_asks_for_a_migration(databases):
 
 
 def test_another_schema_or_extractor_version_fails_clearly(db, database_url, sql):
-    sql.execute("UPDATE profidb.settings SET extractor_version = extractor_version + 1")
+    sql.execute("UPDATE profidb.channels SET version = 99, oldest = 99 WHERE name = 'drawing'")
     for call in (
         lambda: db.search(marks.png(0)),
         lambda: db.add(marks.png(1), "b"),

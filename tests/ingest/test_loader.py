@@ -236,7 +236,10 @@ def test_async_loads_leave_the_loop_free_and_can_be_cancelled(database_url, sql,
 def test_a_load_killed_in_the_middle_of_a_batch_resumes(database_url, db, sql, traps, start, tmp_path):
     keys = [f"in/{path.name}" for path in marks.write_marks(tmp_path / "in", 200, size=64)]
     indexes = column(sql, HNSW)
-    small_batches = "import profidb.cli, profidb.loading.loader as l; l.BATCH_IMAGES = 80; profidb.cli.main()"
+    small_batches = (
+        "import profidb.cli, profidb.loading.loader as loader;"
+        "loader.BATCH_IMAGES, loader.BATCH_SECONDS = 80, 3600; profidb.cli.main()"
+    )
     sql.execute(
         """
         CREATE FUNCTION pause() RETURNS trigger LANGUAGE plpgsql

@@ -229,3 +229,10 @@ def test_classes_shared_with_the_client_are_pointed_out():
     assert wording.record({"nice": ["09", 25, 42]}, (9, 2, 42)) == [
         ("Classes", "09, 25, 42 (shares 9 and 42)")
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "font"), [("东风汽车", b"CJKsc"), ("臺灣啤酒產業", b"CJKtc"), ("株式会社", b"CJKjp")]
+)
+def test_chinese_and_japanese_names_get_their_own_forms(name, font):
+    assert font in written("pdf", [Results("q", None, [word_match("w", owner=name)])])

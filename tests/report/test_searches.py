@@ -68,3 +68,12 @@ def test_a_cropped_or_picked_query_is_shown_whole_with_the_part_framed(db):
         for style in page.frames():
             edges = dict(rule.strip().split(": ") for rule in style.split(";"))
             assert all(49 < float(edges[edge].rstrip("%")) < 65 for edge in ("right", "bottom"))
+
+
+def test_a_ticked_word_mark_has_the_score_that_the_search_gives_it(db, sql):
+    sql.execute("SELECT profidb.enable_channel('words')")
+    for words in ("KOLA", "COLAS"):
+        db.add(key=words, words=words)
+    _, second = db.search(words="Kola")
+    _, row = cells(db.search_report(words="Kola", format="csv", keys=[second.key], k=1))
+    assert row[2:4] == [second.key, f"{second.score:.4f}"]

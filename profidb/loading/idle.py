@@ -20,7 +20,7 @@ STATISTICS_SECONDS = 60.0
 _SWITCH = "SELECT profidb._switch_channels()"
 
 
-class Upkeep:
+class IdleWork:
     """Works in rounds, in a thread, so that the worker stays free for newly enqueued images."""
 
     def __init__(self, run: Run, extractor: Extractor, failed: Callable[[str, str], object]) -> None:
@@ -50,7 +50,7 @@ class Upkeep:
                     on_progress()
 
         # A daemon, since a long watch check or index build must not delay a stop.
-        threading.Thread(target=work, name="profidb-upkeep", daemon=True).start()
+        threading.Thread(target=work, name="profidb-idle", daemon=True).start()
 
     def do_all(self, stopping: Callable[[], bool]) -> None:
         """All of it, in this thread."""
