@@ -171,7 +171,7 @@ def test_the_collection_is_listed_in_pages(api):
         "images": 12,
         "queued": 0,
         "failed": 0,
-        "fields": ["nice", "owner", "vienna"],
+        "fields": ["filed", "nice", "owner", "status", "vienna"],
         "modes": ["overall", "layout", "shape", "objects"],
         "may_write": True,
         "signed_in": False,
