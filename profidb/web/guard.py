@@ -66,7 +66,7 @@ class Guard:
         # An <img> on another site sends no Origin. A link to the page from there is fine.
         foreign_page = _is_api(request.scope) and headers.get("sec-fetch-site") in ("cross-site", "same-site")
         if foreign_origin or foreign_page:
-            return failure(403, "requests from other sites are refused")
+            return failure(403, "requests from other sites are refused; a proxy must pass the Host header on")
         admitted = self._access.admits(headers.get("authorization", ""), host, request.cookies)
         if not admitted and not path.startswith("/static/"):
             challenge = {"WWW-Authenticate": "Bearer"}

@@ -14,6 +14,7 @@ MAX_UPLOAD = 2**20
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 # Chromium would otherwise call its maker's servers.
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+FLAGS += ["--no-proxy-server"]
 
 
 @contextmanager
@@ -32,11 +33,11 @@ def serving(database_url, token=None):
 
 
 @contextmanager
-def chromium():
+def chromium(*flags):
     from playwright.sync_api import sync_playwright
 
     with (
         sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS) as browser,
+        playwright.chromium.launch(executable_path=CHROMIUM, args=[*FLAGS, *flags]) as browser,
     ):
         yield browser

@@ -1,9 +1,15 @@
 """Browsing, adding, editing and removing marks on the page."""
 
+import re
+import uuid
+
+import psycopg
 from playwright.sync_api import expect
 
 from tests import marks
+from tests.servers import url_with
 from tests.web.browsing import button, choose, dialog, enter, shown_keys
+from tests.web.harness import serving
 
 
 def test_adding_a_stored_file_again_keeps_its_other_fields(page, visit, collection):
@@ -117,3 +123,21 @@ def test_no_screen_is_wider_than_a_phone(page, visit, collection):
         expect(page.locator(ready).first).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, screen
     assert button(page, "Add circle").bounding_box()["width"] >= 44
+
+
+def test_a_reader_is_offered_nothing_that_would_fail(page, collection, collection_url, databases):
+    role = f"role_{uuid.uuid4().hex}"
+    databases.execute(f"CREATE ROLE {role} LOGIN PASSWORD '{role}'")
+    databases.roles.append(role)
+    with psycopg.connect(collection_url) as admin:
+        admin.execute("SELECT profidb.grant_reader(%s)", [role])
+    collection.watch("ours", key="mark-00")
+    collection.add(marks.png(0, 150), "filing")
+    screens = {"collection?record=filing": ".record", "watch": ".entry", "search?key=mark-00": ".tick"}
+    changes = re.compile("^(Add|Watch|Edit|Remove|Oppose|Seen|Start a matter)")
+    with serving(url_with(collection_url, user=role, password=role)) as address:
+        for screen, ready in screens.items():
+            page.goto(f"{address}#{screen}")
+            expect(page.locator(ready).first).to_be_visible()
+            expect(page.get_by_role("button", name=changes)).to_have_count(0)
+        expect(page.get_by_text("read only")).to_be_visible()

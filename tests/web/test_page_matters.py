@@ -42,7 +42,10 @@ def test_a_mark_is_cleared_from_the_first_search_to_the_report(page, visit, coll
     expect(page.get_by_label("Note on mark-03")).to_have_value("The same device")
     expect(page.locator(".searches li")).to_have_count(usual + 1)
     expect(page.locator(".searches li").last).to_contain_text("6 of 12 marks")
-    assert [(row["key"], row["risk"]) for row in exported_rows(page)] == [("mark-03", "high"), ("mark-02", "low")]
+    assert [(row["key"], row["risk"]) for row in exported_rows(page)] == [
+        ("mark-03", "high"),
+        ("mark-02", "low"),
+    ]
     assert download(page, "PDF").startswith(b"%PDF")
 
 

@@ -7,7 +7,20 @@ from PIL import Image, ImageDraw
 from playwright.sync_api import expect
 
 from tests import marks
-from tests.web.browsing import (HOSTILE, button, choose, dialog, download, drag, enter, expect_matches, exported_rows, hand_over, sent_by, shown_keys)
+from tests.web.browsing import (
+    HOSTILE,
+    button,
+    choose,
+    dialog,
+    download,
+    drag,
+    enter,
+    expect_matches,
+    exported_rows,
+    hand_over,
+    sent_by,
+    shown_keys,
+)
 
 
 def test_each_history_entry_keeps_its_own_settings_and_ticks(page, visit, collection):

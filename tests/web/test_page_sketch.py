@@ -55,12 +55,16 @@ def test_a_framed_mark_is_taken_as_it_looks_and_finds_itself(page, visit, collec
     expect(page.locator(".card .score").first).to_have_text("1.00")
 
     canvas = Image.open(io.BytesIO(page.locator(".sketch").screenshot())).convert("L")
-    line, inside, star = (canvas.getpixel((x * canvas.width, canvas.height / 2.06)) for x in (0.113, 0.22, 0.5))
+    line, inside, star = (
+        canvas.getpixel((x * canvas.width, canvas.height / 2.06)) for x in (0.113, 0.22, 0.5)
+    )
     assert max(line, star) < 80 < 180 < inside
 
     edited = json.loads(sent_by(page, lambda: page.keyboard.press("ArrowLeft"))["objects"])
     stored = collection.describe(key="framed")["objects"]
-    assert [(item["hole"], item["fill"]) for item in edited] == [(o["hole"], o["features"][14]) for o in stored]
+    assert [(item["hole"], item["fill"]) for item in edited] == [
+        (o["hole"], o["features"][14]) for o in stored
+    ]
     expect_matches(page, found := collection.search(objects=edited, k=100))
     assert found[0].key == "framed"
 

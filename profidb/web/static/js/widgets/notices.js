@@ -28,8 +28,8 @@ export const Loading = ({ children }) => html`<p class="loading" role="status">$
 export const Problem = ({ error }) => error && html`<p class="problem" role="alert">${sentence(error.message)}</p>`;
 
 /** What the reader must know about a result, such as marks that could not be searched. */
-export const Cautions = ({ texts = [] }) =>
-  texts.map((text) => html`<p class="caution" role="status"><${Icon} name="alert" /><span>${sentence(text)}</span></p>`);
+export const Cautions = ({ texts }) =>
+  texts?.map((text) => html`<p class="caution" role="status"><${Icon} name="alert" /><span>${sentence(text)}</span></p>`);
 
 /** The end of a list. `onNear` is called when it comes near the screen, and again whenever `length` changes. */
 export function ListEnd({ length, onNear, children }) {
