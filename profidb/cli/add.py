@@ -15,6 +15,7 @@ from profidb.cli.common import (
     scheduler_option,
     workers_option,
 )
+from profidb.loading.reports import AddReport
 
 
 @click.command()
@@ -65,6 +66,10 @@ def command(
             scheduler=scheduler,
             progress=True,
         )
+    show_report(report, as_json)
+
+
+def show_report(report: AddReport, as_json: bool) -> None:
     for label, problems in (("Skipped", report.skipped), ("Failed", report.failed)):
         for problem in problems:
             say(f"{label} {problem.path}: {problem.reason}")

@@ -19,6 +19,7 @@ from profidb.description import Box, Description, SuppliedObject
 from profidb.errors import InvalidArgumentError
 from profidb.explain.mark import Mark
 from profidb.files import walk
+from profidb.loading.cells import code_reader
 from profidb.models import Filter, Metadata, Path
 from profidb.watching.portfolio import WATCH_DESCRIPTION, WATCH_KEY, Loader, Portfolio, Settings
 
@@ -122,6 +123,7 @@ def watch_many(
     paths: Path | Iterable[Path] = (),
     *,
     manifest: Path | None = None,
+    encoding: str | None = None,
     stored: Filter | None = None,
     minimum: float | None = None,
     filter: Filter | None = None,
@@ -146,7 +148,7 @@ def watch_many(
     def load(run: Run) -> Portfolio:
         loader = Loader(run, settings, own_filings, progress)
         if stored is None:
-            loader.watch_files(walk(paths, manifest), workers)
+            loader.watch_files(walk(paths, manifest, None, encoding, code_reader(run)), workers)
         else:
             loader.watch_stored(stored)
         return loader.report

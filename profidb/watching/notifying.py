@@ -81,16 +81,23 @@ def _sender(address: str, place: int) -> apprise.Apprise:
     asset = apprise.AppriseAsset(app_id="profidb", app_desc="profidb", http_redirects=False, async_mode=False)
     if isinstance(address, str):
         # Apprise knows some services by their own web addresses. Any other is a plain webhook.
-        service = apprise.Apprise.instantiate(address, asset) or apprise.Apprise.instantiate(
-            re.sub("^http", "json", address), asset
-        )
+        service = apprise.Apprise.instantiate(address, asset) or _webhook(address, asset)
         if service:
             service.overflow_mode = apprise.OverflowMode.SPLIT  # a chat service would cut a long digest short
             return apprise.Apprise(service, asset)
     # An address may hold a password, so messages name it by its place.
     raise InvalidArgumentError(
-        f"address {place} is not a URL to send to, such as https://HOST/PATH or mailtos://USER:PASSWORD@HOST?to=ADDRESS"
+        f"address {place} is not a URL to send to, "
+        "such as https://HOST/PATH or mailtos://USER:PASSWORD@HOST?to=ADDRESS"
     )
+
+
+def _webhook(address: str, asset: apprise.AppriseAsset) -> Any:
+    parts = re.fullmatch(r"http(s?://[^/?#]+)([^#]*)(#.*)?", address)
+    service: Any = parts and apprise.Apprise.instantiate(f"json{parts[1]}", asset)
+    if parts and service:
+        service.fullpath = parts[2]  # Apprise would take a query, with any token in it, for its own options
+    return service
 
 
 def _recipient(address: str) -> bytes:

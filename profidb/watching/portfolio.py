@@ -147,15 +147,15 @@ class Loader:
     def _wanted(self, name: str, path: str, fields: Metadata, digest: bytes) -> dict[str, Any] | None:
         """The parameters of a mark's watch, or None if there is nothing to do."""
         owners = self._settings.owners + ([] if self._own_filings else _owners(fields))
-        words = fields.get("words")
         parameters = self._settings.parameters() | {
             "name": name,
             "path": path,
             "digest": digest,
-            "words": None if words is None else str(words),
             "owners": list(dict.fromkeys(owners)),
         }
         try:
+            stated = "SELECT profidb._stated_words(%s::jsonb)"
+            parameters["words"] = self._run(value(stated, [json_text({"words": fields.get("words")})]))
             same = self._run(value(_IS_SAME, parameters))
         except InvalidArgumentError as error:
             self.report.failed.append(Problem(path, str(error)))

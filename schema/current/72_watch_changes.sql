@@ -135,7 +135,7 @@ RETURN profidb.watch_by(
     name, profidb.description(key), minimum, filter, replace,
     (SELECT o.content FROM profidb.images i JOIN profidb.originals o ON o.image_id = i.id WHERE i.key = watch.key COLLATE "C"),
     NULL, key, owners, unclassified, metadata,
-    (SELECT i.metadata ->> 'words' FROM profidb.images i WHERE i.key = watch.key COLLATE "C"));
+    (SELECT profidb._stated_words(i.metadata) FROM profidb.images i WHERE i.key = watch.key COLLATE "C"));
 
 COMMENT ON FUNCTION profidb.watch IS 'Watch for look-alikes of a stored mark. The watch keeps its own copy.';
 

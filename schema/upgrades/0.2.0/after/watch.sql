@@ -11,7 +11,7 @@ SET tenancy = profidb._upgraded_tenancy(created_by, key),
     metadata = profidb._upgraded_tenancy(created_by, key) #> '{image, metadata}',
     drawing_minimum = minimum;
 
-UPDATE profidb.watches w SET words = i.metadata ->> 'words'
+UPDATE profidb.watches w SET words = profidb._stated_words(i.metadata)
 FROM profidb.images i WHERE i.key = w.key COLLATE "C" AND i.digest = sha256(w.content) AND w.crop IS NULL;
 
 INSERT INTO profidb.verdicts (watch_id, key, judged_at, judged_by, verdict)

@@ -2,31 +2,14 @@
 
 import json
 import re
-from pathlib import Path
 
 import psycopg
 import pytest
 
-from tests.operations.conftest import login, new_role  # noqa: F401
-from tests.operations.support import column, connect, image, restrict, run, store, value
+from tests.operations.support import column, connect, image, run, store, value
 from tests.schema import synthetic
 from tests.servers import is_external, url_with
-
-OURS, OTHER = 1, 2  # seeds
-
-
-def watch(sql, name="ours", seed=OURS, filter=None, replace=False):
-    """A watch that only copies reach."""
-    content, description = image(seed)
-    minimum = value(sql, "SELECT score - 1e-6 FROM profidb.compare(%s, %s)", description, description)
-    sql.execute(
-        "SELECT profidb.watch_by(%s, %s, %s, %s, %s, %s)",
-        [name, description, minimum, filter and json.dumps(filter), replace, content],
-    )
-
-
-def hits(sql, name=None):
-    return column(sql, "SELECT key FROM profidb.watch_hits(%s)", name)
+from tests.watching.support import OTHER, OURS, hits, watch
 
 
 def test_only_look_alikes_that_arrive_later_are_listed_until_acknowledged(sql):
@@ -156,27 +139,82 @@ def test_watches_survive_a_restore_into_another_cluster(sql, database_url, priva
         assert hits(restored) == ["afterwards", "slow"]
 
 
-def test_watches_survive_a_reindex_and_never_mix_versions(sql, db):
+def test_watches_survive_a_new_extractor(sql, db):
     store(sql, "original", OURS)
     sql.execute("SELECT profidb.watch('by key', 'original', minimum => 0)")
-    sql.execute("SELECT profidb.watch_by('no pixels', %s, minimum => 0)", [image(OURS)[1]])
     sql.execute("SELECT profidb.remove('original')")
-    store(sql, "seen", OURS)
-    store(sql, "unseen", OURS)
-    sql.execute("SELECT profidb.acknowledge('by key', 'seen')")
-    before = sql.execute("SELECT * FROM profidb.watch_hits('by key')").fetchall()
+    for seed in range(1, 7):
+        itself = value(sql, "SELECT score FROM profidb.compare(%s, %s)", *[image(seed)[1]] * 2)
+        db.watch(f"no pixels {seed}", description=json.loads(image(seed)[1]), minimum=itself - 1e-6)
+        store(sql, f"copy {seed}", seed)
+    sql.execute("SELECT profidb.acknowledge('by key', 'copy 1')")
+    before = db.hits()
+    assert {(f"no pixels {seed}", f"copy {seed}") for seed in range(1, 7)} <= {
+        (h.watch, h.key) for h in before
+    }
 
-    sql.execute("UPDATE profidb.watch_descriptions SET version = version - 1")
-    with pytest.raises(psycopg.Error, match="profidb reindex"):
-        hits(sql)
-    sql.execute(
-        """WITH both_at_once AS (UPDATE profidb.settings SET extractor_version = extractor_version - 1)
-           UPDATE profidb.descriptions SET version = version - 1"""
-    )
-    assert db.reindex(workers=1).switched
+    sql.execute("""UPDATE profidb.watch_descriptions SET versions = '{"drawing": 0}'""")
+    assert "profidb reindex" in db.hits().notices[0]
+    assert db.reindex(workers=1, force=True).extracted == 6
+    assert (db.hits(), db.hits().notices) == (before, [])
 
-    assert sql.execute("SELECT * FROM profidb.watch_hits('by key')").fetchall() == before
-    assert (hits(sql, "by key"), hits(sql, "no pixels")) == (["unseen"], ["seen", "unseen"])
+
+def test_a_filing_between_a_snapshot_and_the_watch_counts(sql, database_url):
+    store(sql, "ours", OURS)
+    with connect(database_url) as searcher:
+        searcher.execute("BEGIN ISOLATION LEVEL REPEATABLE READ")
+        assert column(searcher, "SELECT key FROM profidb.search('ours')") == []
+        store(sql, "meanwhile", OURS)
+        watch(sql, "checked since")
+        store(sql, "later", OURS)
+        sql.execute("SELECT profidb.check_watches()")
+        watch(searcher)
+        searcher.execute("COMMIT")
+    assert hits(sql, "ours") == ["later", "meanwhile"]
+
+
+@pytest.mark.parametrize("checked", [False, True])
+@pytest.mark.parametrize(
+    "rewind",
+    [
+        "TRUNCATE profidb.images RESTART IDENTITY CASCADE",
+        """SELECT setval(oid, 1, false) FROM pg_class
+           WHERE relkind = 'S' AND relnamespace = 'profidb'::regnamespace""",
+    ],
+)
+def test_sequences_that_go_back_hide_nothing(sql, rewind, checked):
+    for key in "abc":
+        store(sql, key, OTHER)
+    watch(sql)
+    store(sql, "d", OTHER)
+    if checked:
+        sql.execute("SELECT profidb.check_watches()")
+    sql.execute("SELECT profidb.remove('a'), profidb.remove('d')")
+    sql.execute(rewind)
+    store(sql, "copy", OURS)
+    watch(sql, "second")
+    store(sql, "copy again", OURS)
+    assert (hits(sql, "ours"), hits(sql, "second")) == (["copy", "copy again"], ["copy again"])
+
+
+def test_a_filter_on_status_ignores_case(sql):
+    store(sql, "earlier", OTHER, {"status": "Pending"})
+    watch(sql, filter=["status=pending"])
+    store(sql, "copy", OURS, {"status": "Pending"})
+    store(sql, "dead", OURS, {"status": "Dead"})
+    assert hits(sql) == ["copy"]
+
+
+def test_a_filing_without_classes_is_listed_even_if_no_mark_has_any(sql, db):
+    store(sql, "earlier", OTHER)
+    watch(sql, filter={"nice": 9})
+    watch(sql, "with null", filter={"nice": [9, None]})
+    store(sql, "unclassified", OURS)
+    assert hits(sql) == ["unclassified"] * 2
+    store(sql, "shoes", OURS, {"nice": [25]})
+    db.watch("strict", key="shoes", filter={"nice": 9}, unclassified=False)
+    store(sql, "another", OURS, {"nice": []})
+    assert (hits(sql, "ours"), hits(sql, "strict")) == (["another", "unclassified"], [])
 
 
 def test_a_filter_sees_metadata_that_comes_later(sql):
@@ -188,11 +226,13 @@ def test_a_filter_sees_metadata_that_comes_later(sql):
     assert hits(sql) == ["shoes", "software"]
 
 
-def test_a_misspelt_filter_never_reads_as_no_hits(sql):
+def test_a_misspelt_filter_never_reads_as_no_hits(sql, db):
     watch(sql, filter={"nise": 9})
     store(sql, "copy", OURS, {"nice": [9]})
-    with pytest.raises(psycopg.DataError, match=r"watch 'ours'.*no image has the field"):
-        hits(sql)
+    for _ in range(2):
+        found = db.hits()
+        assert [hit.key for hit in found] == ["copy"]
+        assert re.search(r"watch 'ours' are not filtered.*no image has the field", found.notices[0])
     with pytest.raises(psycopg.DataError, match="no image has the field"):
         watch(sql, "second", filter={"nise": 9})
 
@@ -224,53 +264,3 @@ def watching(databases):
         store(sql, "stored", OURS)
         watch(sql)
         yield sql
-
-
-def test_readers_list_and_only_writers_change(sql, login):  # noqa: F811
-    reader, writer = login("reader"), login("writer")
-    store(writer, "ours", OURS)
-    writer.execute("SELECT profidb.watch('ours', 'ours')")
-    store(writer, "copy", OURS)
-    reader.execute("SET default_transaction_read_only = on")
-    assert hits(reader) == ["copy"]
-    reader.execute("RESET default_transaction_read_only")
-    for call in ("watch('new', 'ours')", "acknowledge('ours', 'copy')", "unwatch('ours')"):
-        with pytest.raises(psycopg.errors.InsufficientPrivilege):
-            reader.execute(f"SELECT profidb.{call}")
-    assert value(writer, "SELECT profidb.acknowledge('ours', 'copy')")
-    assert value(writer, "SELECT profidb.unwatch('ours')")
-    assert not value(writer, "SELECT profidb.unwatch('ours')")
-
-
-def test_row_level_security_hides_other_tenants_watches_and_images(sql, login):  # noqa: F811
-    a, b = login("writer"), login("writer")
-    restrict(sql, a.info.user, "a")
-    restrict(sql, b.info.user, "b")
-    store(b, "b earlier", OURS, {"tenant": "b"})
-    watch(a)
-    store(a, "a new", OURS, {"tenant": "a"})
-    store(b, "b new", OURS, {"tenant": "b"})
-    assert (hits(a), hits(b), hits(sql)) == (["a new"], [], ["a new", "b new"])
-
-    sql.execute("SELECT profidb.acknowledge('ours', 'b new')")
-    assert value(a, "SELECT count(*) FROM profidb.acknowledgements") == 0
-    for table in ("watches", "watch_descriptions", "acknowledgements"):
-        assert value(b, f"SELECT count(*) FROM profidb.{table}") == 0
-    assert not value(b, "SELECT profidb.unwatch('ours')")
-    with pytest.raises(psycopg.errors.InsufficientPrivilege):
-        watch(b, replace=True)
-    with pytest.raises(psycopg.Error, match="b new"):
-        a.execute("SELECT profidb.watch('theft', 'b new')")
-
-
-def test_tenants_that_share_a_role_are_kept_apart_as_the_manual_says(sql, login):  # noqa: F811
-    manual = (Path(__file__).parents[2] / "docs" / "watch.md").read_text(encoding="utf-8")
-    sql.execute(re.search(r"ALTER TABLE profidb.watches[^`]*", manual)[0])
-    application = login("writer")
-    application.execute("SET app.tenant = 'a'")
-    watch(application)
-    store(sql, "copy", OURS)
-    assert hits(application) == ["copy"]
-    application.execute("SET app.tenant = 'b'")
-    assert hits(application) == []
-    assert value(application, "SELECT count(*) FROM profidb.watch_descriptions") == 0
