@@ -39,9 +39,7 @@ def command(
     if len(report.skipped) > MOST_SKIPPED_SHOWN and not as_json:
         say(f"{counted(len(report.skipped) - MOST_SKIPPED_SHOWN, 'more file')} skipped; --json lists all.")
     if report.no_picture:
-        say(
-            f"Without a picture: {counted(report.no_picture, 'figurative mark')}, found only by words and codes."
-        )
+        say(f"Without a picture: {counted(report.no_picture, 'figurative mark')}, found by words and codes.")
     if report.waiting:
         say(f"Without a record: {counted(report.waiting, 'picture')}, kept until the records come.")
     if as_json:

@@ -67,7 +67,7 @@ def _claim(
 ) -> Claim | None:
     parts, wanted_parts = name.split("/")[:-1], (wanted or "").split("/")[:-1]
     office, _, number = key.lower().partition("/")
-    shared = len(list(takewhile(bool, map(str.__eq__, parts, wanted_parts))))
+    shared = len(list(takewhile(bool, map(str.__eq__, parts, wanted_parts, strict=False))))
     if re.fullmatch(rf"(({office}|sn)[-_ ]?)?{re.escape(number)}", parts[0]):
         sure = True
     elif shared:
