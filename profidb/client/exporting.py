@@ -34,12 +34,18 @@ _BATCH = """
     WHERE earlier < %s
     ORDER BY key
 """
-# Each gives the record after an id, since one may hold large pictures.
+_NEXT_RECORDS = "SELECT key, to_jsonb(r) FROM profidb.records r WHERE key > %s ORDER BY key LIMIT 5000"
+# Each gives only the one record after an id, since it may hold large pictures.
 _NEXT_QUEUED = """
     SELECT id, jsonb_build_object(
         'key', key, 'metadata', metadata, 'replace', replace, 'error', error, 'vetted', vetted::text,
         'content', encode(content, 'base64'))
     FROM (SELECT * FROM profidb.jobs WHERE key IS NOT NULL AND id > %s ORDER BY id LIMIT 1) job
+"""
+_NEXT_WAITING = """
+    SELECT id, jsonb_build_object(
+        'name', name, 'path', path, 'came_at', came_at, 'content', encode(content, 'base64'))
+    FROM (SELECT * FROM profidb.waiting_pictures WHERE id > %s ORDER BY id LIMIT 1) picture
 """
 _NEXT_MATTER = """
     SELECT id, profidb._export_matter(id)
@@ -55,8 +61,11 @@ def _export(run: Run, session: Session, folder: Path, visible: bool, progress: b
         )
     total = run(value("SELECT count(*) FROM profidb.images")) if progress else None
     with Export(folder) as out:
-        # The queue comes before the marks, or an image that a worker stores meanwhile could be in neither.
-        out.write_work("queue", _one_by_one(run, _NEXT_QUEUED))
+        # These come before the marks. Otherwise an image that is stored meanwhile could be in neither,
+        # and an office's record could pass for one that its mark already has.
+        out.write_work("queue", _paged(run, _NEXT_QUEUED))
+        out.write_work("waiting", _paged(run, _NEXT_WAITING))
+        out.write_work("records", _paged(run, _NEXT_RECORDS, ""))
         bar = tqdm(_images(run), total=total, unit=" marks", leave=False, disable=None if progress else True)
         for key, metadata, content, drawing in bar:
             if drawing is None:
@@ -67,7 +76,7 @@ def _export(run: Run, session: Session, folder: Path, visible: bool, progress: b
                 )
         # The watches come after them, or a mark that arrives meanwhile would pass for one that they had seen.
         out.write_work("watches", run(exported_watches(session)))
-        out.write_work("matters", _one_by_one(run, _NEXT_MATTER))
+        out.write_work("matters", _paged(run, _NEXT_MATTER))
         lessons = run(value("SELECT profidb.lessons()"))
         out.write_work("classes", ({"name": name, "examples": lessons[name]} for name in sorted(lessons)))
     return out.count
@@ -80,11 +89,10 @@ def _images(run: Run) -> Iterator[Row]:
         last = batch[-1][0]
 
 
-def _one_by_one(run: Run, query: str) -> Iterator[Record]:
-    last = 0
+def _paged(run: Run, query: str, last: int | str = 0) -> Iterator[Record]:
     while found := run(rows(query, [last])):
-        [(last, record)] = found
-        yield record
+        yield from (record for _, record in found)
+        last = found[-1][0]
 
 
 def export(

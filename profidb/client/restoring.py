@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from functools import partial
+from itertools import batched
 from typing import Any
 
 from profidb.client.methods import Method
@@ -15,6 +16,8 @@ from profidb.errors import ProfidbError
 from profidb.files.export import Exported, Record
 from profidb.loading.reports import AddReport, Problem
 from profidb.models import Path
+
+RECORDS_A_BATCH = 5000
 
 
 @dataclass
@@ -58,6 +61,9 @@ def _restore(run: Run, session: Session, folder: Path, **options: Any) -> Restor
     report.classes = each("classes", lambda record: _class(session, record))
     report.marks = load(run, exported.marks(), **options)
     report.failed += report.marks.failed
+    for batch in batched(exported.work("records"), RECORDS_A_BATCH, strict=False):
+        attempt(f"the batch from {batch[0][0]}", _office_records([record for _, record in batch]))
+    each("waiting", _waiting_picture)
     last_job = run(value("SELECT coalesce(max(id), 0) FROM profidb.jobs"))
     report.queued = each("queue", lambda record: _queued(record, last_job))
 
@@ -71,6 +77,28 @@ def _restore(run: Run, session: Session, folder: Path, **options: Any) -> Restor
 
 def _class(session: Session, record: Record) -> Operation[int]:
     return (yield from restore_class(session, record["name"], record["examples"]))
+
+
+def _office_records(records: list[Record]) -> Operation[int]:
+    """What `import` needs to join a later picture to its mark, and to tell an older record from a newer."""
+    restored = yield from rows(
+        """INSERT INTO profidb.records
+           SELECT r.* FROM jsonb_populate_recordset(NULL::profidb.records, %s::jsonb) r
+           WHERE r.key IS NULL OR EXISTS (SELECT FROM profidb.images i WHERE i.key = r.key)
+           ON CONFLICT DO NOTHING RETURNING true""",
+        [json_text(records)],
+    )
+    return len(restored)
+
+
+def _waiting_picture(record: Record) -> Operation[int]:
+    restored = yield from rows(
+        """INSERT INTO profidb.waiting_pictures (name, path, came_at, digest, content)
+           SELECT %s, %s, %s::timestamptz, sha256(content), content FROM decode(%s, 'base64') AS content
+           ON CONFLICT DO NOTHING RETURNING true""",
+        [record[name] for name in ("name", "path", "came_at", "content")],
+    )
+    return len(restored)
 
 
 def _queued(record: Record, last_job: int) -> Operation[int]:

@@ -15,7 +15,7 @@ from profidb.files.entries import Item
 Record = dict[str, Any]
 
 # Each is a file of JSON lines. Their pictures are inside them, or `add FOLDER` would store those as marks.
-WORK = ("classes", "queue", "watches", "matters")
+WORK = ("classes", "queue", "watches", "matters", "records", "waiting")
 
 _FILES_A_FOLDER = 1000
 _NAME_LENGTH = 80

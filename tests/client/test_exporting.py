@@ -72,6 +72,13 @@ def worked(db, sql):
     db.enqueue(marks.png(2), "open", {"n": 2}, replace=True)
     sql.execute("SELECT profidb._fail(profidb.enqueue('broken', 'x'), 'not an image')")
 
+    sql.execute("""
+        INSERT INTO profidb.records
+        VALUES ('record', '2024', '{-9007199254740993}', 'a/', ARRAY[sha256('x')]);
+        INSERT INTO profidb.waiting_pictures (name, path, digest, content)
+        VALUES ('b/', 'b.png', sha256('y'), 'y')
+    """)
+
     db.create_matter("Words", words="ACME")
     matter = db.create_matter("Acme", marks.png(1, 170), nice=[9], client="Acme Ltd")
     db.search_matter(matter, k=3)
@@ -92,6 +99,8 @@ def work(db):
         "marks": [(replace(image, added_at=None), db.original(image.key)) for image in db.images()],
         "classes": (db.classes(), db.lessons()),
         "queue": db.run(jobs),
+        "records": db.run(rows("SELECT * FROM profidb.records")),
+        "waiting": db.run(rows("SELECT name, path, digest, content, came_at FROM profidb.waiting_pictures")),
         "hits": [(hit.watch, hit.key, hit.score) for hit in db.hits()],
         "verdicts": [replace(verdict, watch_id=None) for verdict in db.verdicts()],
         "matters": [(replace(matter, id=None), db.matter_mark(matter)) for matter in db.matters()],
