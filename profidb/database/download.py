@@ -25,10 +25,9 @@ async def install(prefix: Path, channel: str, installed: dict[str, str], specs: 
         )
         # With a build to fall back on, a network that never answers is not worth waiting for.
         records = await asyncio.wait_for(solving, PATIENCE if installed else None)
-        offered = {record.name.normalized: record.version for record in records}
-        if installed and [offered[name] for name in installed] <= list(
-            map(rattler.Version, installed.values())
-        ):
+        offered: dict[str, rattler.Version] = {record.name.normalized: record.version for record in records}
+        present = [rattler.Version(version) for version in installed.values()]
+        if installed and [offered[name] for name in installed] <= present:
             return
         await rattler.install(records, prefix, cache_dir=Path(scratch, "packages"), show_progress=False)
 

@@ -48,11 +48,11 @@ def _white_erases(on_white: Pixels, alpha: Pixels, most: float) -> bool:
     red, green, blue = cv2.split(on_white)
     contrast = cv2.bitwise_not(cv2.min(cv2.min(red, green), blue))
     body = _at_least(alpha, min(_FAINT, most / 2))
-    pale = body & cv2.compare(cv2.convertScaleAbs(contrast, alpha=255 / _VISIBLE), alpha, cv2.CMP_LT)
+    pale: Pixels = body & cv2.compare(cv2.convertScaleAbs(contrast, alpha=255 / _VISIBLE), alpha, cv2.CMP_LT)
     if not cv2.countNonZero(pale):
         return False
-    ink = body & ~pale
-    lost = pale & cv2.bitwise_not(cv2.dilate(ink, _FRINGE))
+    ink = cv2.subtract(body, pale)
+    lost: Pixels = pale & cv2.bitwise_not(cv2.dilate(ink, _FRINGE))
     if not cv2.countNonZero(lost & _edge(body)):
         return False
 
@@ -63,7 +63,7 @@ def _white_erases(on_white: Pixels, alpha: Pixels, most: float) -> bool:
     if areas[1:][~inked[1:]].sum() > _LOST_AREA * cv2.countNonZero(ink):
         return True
     outline = _edge(_at_least(alpha, most / 2))
-    erased = ~backdrop[shapes[(outline & lost) > 0]]
+    erased = ~backdrop.take(shapes[(outline & lost) > 0].astype(np.intp))
     return bool(erased.sum() > _LOST_EDGE * cv2.countNonZero(outline))
 
 
