@@ -41,6 +41,12 @@ def lookup_name(path: str, named: str | None = None) -> str:
     return "".join(f"{part[:100]}/" for part in reversed(parts[-PATH_DEPTH:]) if part)
 
 
+def telling_part(name: str) -> str:
+    """As much of a lookup name as tells its picture from others."""
+    stem = name[: name.index("/") + 1]
+    return stem if _IDENTIFIER.search(stem) else name
+
+
 def claims(names: Sequence[str]) -> Operation[list[list[Claim]]]:
     """For each lookup name, the records that it belongs to: none, one, or several that name one file."""
     places = [place for place, name in enumerate(names) for _ in _numbers(name)]

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 from profidb.database.steps import Operation, Run, rows, value
 from profidb.decoding.formats import HEAD_BYTES, identify, why_unreadable
@@ -18,7 +19,7 @@ from profidb.ingest.batches import batches
 from profidb.loading.loader import load
 from profidb.loading.reports import AddReport, Problem
 from profidb.loading.writing import BATCH_BYTES, BATCH_IMAGES, Refusal, write_batch
-from profidb.records.claims import Claim, claims, lookup_name
+from profidb.records.claims import Claim, claims, lookup_name, telling_part
 from profidb.records.report import ImportReport
 
 # Waiting pictures reach the loader through a temporary folder, this many at a time.
@@ -49,7 +50,10 @@ _WAITING = """
 _KEEP = """
     INSERT INTO profidb.waiting_pictures (name, path, digest, content)
     SELECT name, path, sha256(content), content
-    FROM unnest(%s::text[], %s::text[], %b::bytea[]) AS p (name, path, content)
+    FROM unnest(%s::text[], %s::text[], %s::text[], %b::bytea[]) AS p (name, part, path, content)
+    WHERE NOT EXISTS (  -- the same file, from another folder
+        SELECT FROM profidb.waiting_pictures w
+        WHERE w.name >= p.part AND w.name < left(p.part, -1) || '0' AND w.digest = sha256(p.content) OFFSET 0)
     ON CONFLICT DO NOTHING
 """
 
@@ -66,12 +70,19 @@ class _Picture:
     size: int = 0
 
 
+class _Unsent(NamedTuple):
+    name: str
+    part: str
+    path: str
+    content: bytes
+
+
 class Pictures:
     def __init__(self, run: Run, report: ImportReport) -> None:
         self.count = 0  # of files
         self._run = run
         self._report = report
-        self._unsent: list[tuple[str, str, bytes]] = []
+        self._unsent: list[_Unsent] = []
         self._scratch = sqlite3.connect("")  # a private temporary file, gone even after a kill
         self._scratch.executescript(_SCRATCH)
 
@@ -223,16 +234,19 @@ class Pictures:
         elif known.name == "PDF":  # offices send their documentation along
             self._report.skipped.append(Problem(path, "a document that no record names"))
         else:
-            self._unsent.append((name, path, content))
-            if len(self._unsent) >= BATCH_IMAGES or sum(len(each[2]) for each in self._unsent) >= BATCH_BYTES:
+            self._unsent.append(_Unsent(name, telling_part(name), path, content))
+            if (
+                len(self._unsent) >= BATCH_IMAGES
+                or sum(len(each.content) for each in self._unsent) >= BATCH_BYTES
+            ):
                 self._send()
 
     def _send(self) -> None:
-        def write(batch: Sequence[tuple[str, str, bytes]]) -> Operation[list[None]]:
+        def write(batch: Sequence[_Unsent]) -> Operation[list[None]]:
             yield from rows(_KEEP, [list(column) for column in zip(*batch, strict=True)])
             return [None] * len(batch)
 
-        for (_, path, _), result in write_batch(self._run, self._unsent, write):
+        for picture, result in write_batch(self._run, self._unsent, write):
             if isinstance(result, Refusal):
-                self._report.failed.append(Problem(path, result.reason))
+                self._report.failed.append(Problem(picture.path, result.reason))
         self._unsent = []

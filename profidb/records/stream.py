@@ -29,6 +29,7 @@ RECORDS_AHEAD = 32
 _NAME = rb"((?:[\w.-]+:)?(%s))" % "|".join(READERS).encode()
 _START = re.compile(rb"<!--.*?-->|<" + _NAME + rb"[\s/>]", re.DOTALL)
 _NUMBER = re.compile(rb"(?:serial-number|ApplicationNumber(?:Text)?)>\s*([\w/.-]{1,40})\s*<")
+_RUNAWAY = "its entities expand without bound, so the rest of the file is not read"
 _NO_RECORDS = "it holds no trademark records in ST.66, ST.96 or the USPTO's format"
 
 
@@ -127,7 +128,7 @@ def _fault(error: etree.XMLSyntaxError) -> str:
     """Without the parser's own line numbers, which are off once it has been restarted."""
     cause = re.sub(r",? line \d+(, column \d+)?|,? see xmlCtxt\w+\.?", "", error.msg or "").strip()
     if "amplification" in cause or "entity reference loop" in cause:
-        return "its entities expand without bound"
+        return _RUNAWAY
     return f"not well-formed XML: {cause}"
 
 
@@ -163,7 +164,7 @@ class _Document:
             yield Failed(self._file.path, _fault(error))
             return
         line = self._start.count(b"\n") + 1
-        damaged = skipping = False
+        skipping = False  # the rest of a record that is too large
         for piece, whole in pieces:
             opening = self._opening.search(piece)
             here = line + piece.count(b"\n", 0, opening.start() if opening else 0)
@@ -173,14 +174,12 @@ class _Document:
                 continue
             if fault := self._feed(parser, piece, whole, here):
                 yield from self.release(0)
-                # After a fault, the last end tags may be those of elements that the new parser never saw.
-                if whole or opening or not damaged:
-                    number = _NUMBER.search(piece)
-                    named = f"record {number[1].decode()}: " if number else ""
-                    yield Failed(f"{self._file.path}:{here}", named + fault)
-                if fault.endswith("without bound"):
+                number = _NUMBER.search(piece)
+                named = f"record {number[1].decode()}: " if number else ""
+                yield Failed(f"{self._file.path}:{here}", named + fault)
+                if fault.startswith(_RUNAWAY):
                     return
-                parser, damaged, skipping = self._restart(), True, not whole
+                parser, skipping = self._restart(), not whole
             yield from self.release(RECORDS_AHEAD if whole and len(piece) < CHUNK_BYTES else int(whole))
 
     def _restart(self) -> etree.XMLPullParser:
@@ -194,14 +193,14 @@ class _Document:
             return f"it is larger than the limit of {MAX_RECORD_BYTES >> 20} MiB"
         try:
             parser.feed(piece)
-            if not whole:
+            ended = [element for _, element in parser.read_events()]
+            if not (whole and ended):  # it may be waiting for the end of a comment or of an entity's name
                 parser.close()
         except etree.XMLSyntaxError as error:
             return _fault(error) + ("" if whole else " (is the file cut short?)")
-        ended = [(element, line) for _, element in parser.read_events()]
-        if whole and not ended:  # an open quote or comment has swallowed the end tag
-            return "not well-formed XML: the record does not end"
-        self._parsed += ended
+        self._parsed += ((element, line) for element in ended)
+        if any(next(element.iterancestors(element.tag), None) is not None for element in ended):
+            return "not well-formed XML: it has no end tag"
         return None
 
     def release(self, keep: int) -> Iterator[Found | Failed]:

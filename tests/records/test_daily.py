@@ -88,8 +88,8 @@ def test_an_interrupted_import_resumes(db, bring, monkeypatch):
 
 def test_what_is_a_hit(db, bring):
     db.enable_channels("words")
-    db.watch(words="ZORBLAX", name="words")
-    db.watch(marks.png(1), name="logo")
+    db.watch("words", words="ZORBLAX")
+    db.watch("logo", marks.png(1))
 
     def hits():
         found = sorted((hit.watch, hit.key) for hit in db.hits())
