@@ -1,124 +1,118 @@
-"""Misses and false alarms of a watch, for each minimum: python -m benchmarks.watch FOLDER
-
-Each query becomes a watch, and then the gallery is filed. A score depends only on the two marks, so a
-query's other hits are just what it would get if its match had never been filed: every query is measured
-both with its match present and with it absent.
-"""
+"""How long watches take to check a day's filings and to list their hits: python -m benchmarks.watch FOLDER"""
 
 import json
-import os
 import random
 import sys
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+import time
+from collections.abc import Callable
 from pathlib import Path
-from statistics import mean, median
+from statistics import median
+from typing import Any
 
 import click
 import psycopg
-from tqdm import tqdm
 
 import profidb
-from benchmarks.retrieval.ranking import Benchmark
-from profidb.errors import ImageError
 from profidb.evaluation.scratch import scratch_database
 
-MINIMUMS = (0.15, 0.2, 0.3, 0.4, 0.5, 0.7)
+COPIED = 0.01  # the share of filings that copy a watched mark
+LISTINGS = 9
+
+_WATCH = "SELECT profidb.watch('watch ' || n, key) FROM unnest(%s::text[]) WITH ORDINALITY AS w (key, n)"
+_FILE = """
+    WITH sources AS MATERIALIZED (
+        SELECT i.key, o.content, profidb.description(i.key)::json AS description
+        FROM profidb.images i JOIN profidb.originals o ON o.image_id = i.id WHERE i.key = ANY (%(keys)s))
+    SELECT count(*) FROM profidb._store(ARRAY(
+        SELECT (%(day)s || '/' || n, '{}', s.content, s.description, false)::profidb._entry
+        FROM unnest(%(keys)s::text[]) WITH ORDINALITY AS f (key, n) JOIN sources s USING (key)))
+"""
+_SEARCH = """
+    SELECT s.key, s.score FROM profidb.watches w JOIN profidb.watch_descriptions d ON d.watch_id = w.id,
+        profidb.search_by(d.description, 10000, exact => true) s
+    WHERE w.name = %s AND s.score >= w.minimum AND starts_with(s.key, 'day ')
+"""
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """What one watch listed at the lowest minimum."""
+class Collection:
+    """A third of the pictures are watched, and the rest are filed. Each is used as often as need be."""
 
-    task: str
-    answer: float | None  # its match's score: 0 if not listed, None if the gallery holds no match
-    others: list[float]
-    unrelated: int  # how many other images were filed
+    def __init__(self, db: profidb.Client, sql: psycopg.Connection[Any], pictures: list[Path]) -> None:
+        self.sql, self.chance = sql, random.Random(0)
+        db.add_many(pictures, progress=sys.stderr.isatty())
+        keys = [key for (key,) in sql.execute("SELECT key FROM profidb.images ORDER BY key")]
+        self.chance.shuffle(keys)
+        self.ours, self.theirs = keys[: len(keys) // 3], keys[len(keys) // 3 :]
 
+    def watch(self, count: int) -> None:
+        self.sql.execute(_WATCH, [[self.ours[n % len(self.ours)] for n in range(count)]])
 
-def run(
-    benchmark: Benchmark, per_task: int, seed: int, minimums: Sequence[float]
-) -> tuple[list[Outcome], float]:
-    """The outcomes, and the database's default minimum."""
-    chance, paths, gallery = random.Random(seed), benchmark.queries, {path.name for path in benchmark.gallery}
-    chosen = [
-        (task, f"{task}/{query}", answers[query])
-        for task, answers in benchmark.truth.items()
-        for query in chance.sample(sorted(answers), min(per_task, len(answers)))
-    ]
-    with scratch_database() as url, profidb.connect(url) as db:
-        with psycopg.connect(url) as connection:
-            [(default,)] = connection.execute("SELECT profidb.default_watch_minimum()")
-        for _, name, _ in chosen:
-            try:
-                db.watch(name, paths[name], minimum=min(default, *minimums))
-            except ImageError as error:
-                print(error, file=sys.stderr)  # it lists nothing, and so counts as a miss
-        for failure in db.add_many(benchmark.gallery, progress=sys.stderr.isatty()).failed:
-            print(f"{failure.path}: {failure.reason}", file=sys.stderr)
-        watched = {watch.name for watch in db.watches()}
-
-        def check(task: str, name: str, answer: str | None) -> Outcome:
-            scores = {hit.key: hit.score for hit in db.hits(name)} if name in watched else {}
-            score = scores.pop(answer, 0.0) if answer in gallery else None
-            return Outcome(task, score, list(scores.values()), len(gallery - {answer}))
-
-        with ThreadPoolExecutor(os.cpu_count()) as threads:
-            outcomes = threads.map(lambda query: check(*query), chosen)
-            return list(tqdm(outcomes, "Watches", len(chosen), disable=None)), default
+    def file(self, day: int, count: int) -> None:
+        keys = [self.theirs[(day * count + n) % len(self.theirs)] for n in range(count)]
+        copies = self.chance.choices(self.ours, k=round(COPIED * count))
+        self.sql.execute(_FILE, {"day": f"day {day}", "keys": copies + keys[len(copies) :]})
+        self.sql.execute("ANALYZE")
 
 
-def rates(outcomes: Sequence[Outcome], minimum: float) -> dict[str, float | None]:
-    answers = [outcome.answer for outcome in outcomes if outcome.answer is not None]
-    alarms = [sum(score >= minimum for score in outcome.others) for outcome in outcomes]
-    per_thousand = [1000 * count / outcome.unrelated for count, outcome in zip(alarms, outcomes, strict=True)]
-    return {
-        "missed": mean(score < minimum for score in answers) if answers else None,
-        "false_alarms_mean": mean(per_thousand),
-        "false_alarms_median": median(per_thousand),
-        "alarmed_without_match": mean(count > 0 for count in alarms),
-    }
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
 
 
-def table(heading: str, rows: dict[str, dict[str, float | None]]) -> str:
-    lines = [
-        f"| {heading} | Matches missed | False alarms per 1,000 filings, mean | Median "
-        "| Watches with no match that raise any alarm |",
-        "|---|---|---|---|---|",
-    ]
-    for name, row in rows.items():
-        missed = "" if row["missed"] is None else f"{row['missed']:.1%}"
-        alarms = f"{row['false_alarms_mean']:.2f} | {row['false_alarms_median']:.2f}"
-        lines.append(f"| {name} | {missed} | {alarms} | {row['alarmed_without_match']:.0%} |")
-    return "\n".join(lines)
+def measure(pictures: list[Path], watches: int, filings: int, days: int, verified: int) -> dict[str, Any]:
+    with (
+        scratch_database() as url,
+        profidb.connect(url) as db,
+        psycopg.connect(url, autocommit=True) as sql,
+    ):
+        collection, checks = Collection(db, sql, pictures), []
+        collection.watch(watches)
+        for day in range(days):
+            collection.file(day, filings)
+            checks.append(round(seconds(db.check_watches), 2))
+        listings = {
+            "sql": lambda: sql.execute("SELECT * FROM profidb.watch_hits()"),
+            "python": db.hits,
+        }
+        names = [f"watch {n + 1}" for n in range(min(verified, watches))]
+        return {
+            "channels": sql.execute("SELECT profidb._wanted_channels()").fetchall()[0][0],
+            "watches": watches,
+            "filings_a_day": filings,
+            "check_seconds_by_day": checks,
+            "open_hits": len(db.hits()),
+            "listing_ms": {
+                way: round(1000 * median(seconds(listing) for _ in range(LISTINGS)))
+                for way, listing in listings.items()
+            },
+            "watches_compared_with_exact_search": len(names),
+            "watches_that_differ": [
+                name
+                for name in names
+                if {(hit.key, hit.score) for hit in db.hits(name)} != set(sql.execute(_SEARCH, [name]))
+            ],
+        }
 
 
 @click.command(context_settings={"show_default": True})
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--watches", type=click.IntRange(min=1), default=1000)
+@click.option("--filings", type=click.IntRange(min=1), default=2000, help="In a day.")
+@click.option("--days", type=click.IntRange(min=1), default=1, help="Each is filed and then checked.")
 @click.option(
-    "--queries", type=click.IntRange(min=1), default=40, help="Watches for each task, drawn at random."
+    "--pictures",
+    type=click.IntRange(min=3),
+    default=300,
+    help="How many to describe. With fewer than watches and filings, they repeat, which saves a check nothing.",
 )
-@click.option("--seed", default=0, help="Chooses the queries.")
-@click.option(
-    "--minimum", "minimums", type=click.FloatRange(0, 1), multiple=True, default=MINIMUMS, help="Repeatable."
-)
-@click.option("--json", "as_json", is_flag=True, help="Print JSON in place of Markdown tables.")
-def main(folder: Path, queries: int, seed: int, minimums: tuple[float, ...], as_json: bool) -> None:
-    """Measure watches on FOLDER, which holds gallery/, queries/TASK/ and truth.json."""
-    benchmark = Benchmark.read(folder)
-    outcomes, default = run(benchmark, queries, seed, minimums)
-    by_minimum = {f"{minimum:g}": rates(outcomes, minimum) for minimum in sorted({default, *minimums})}
-    by_task = {
-        task: rates([outcome for outcome in outcomes if outcome.task == task], default)
-        for task in benchmark.truth
-    }
-    if as_json:
-        click.echo(json.dumps({"default": default, "by_minimum": by_minimum, "by_task": by_task}))
-        return
-    click.echo(f"{len(outcomes):,} watches and {len(benchmark.gallery):,} filings.\n")
-    click.echo(table("Minimum", by_minimum) + "\n")
-    click.echo(table(f"Task, at the default of {default:g}", by_task))
+@click.option("--verified", type=click.IntRange(min=0), default=5, help="Watches to hold against a search.")
+def main(folder: Path, pictures: int, **sizes: int) -> None:
+    """Time watches with every channel on, using the marks in FOLDER. Prints JSON."""
+    result = measure(sorted(folder.iterdir())[:pictures], **sizes)
+    click.echo(json.dumps(result, indent=1))
+    if result["watches_that_differ"]:
+        raise SystemExit(1)
 
 
 if __name__ == "__main__":

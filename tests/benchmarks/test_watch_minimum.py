@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.watch import Outcome, rates
+from benchmarks.watch_minimum import Outcome, rates
 
 
 def test_rates_count_misses_only_where_there_is_a_match_and_alarms_everywhere():
