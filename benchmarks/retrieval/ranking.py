@@ -29,7 +29,7 @@ class Benchmark:
     typed: dict[str, dict[str, str]] = field(default_factory=dict)  # "words" or "subject" to text to answer
 
     @classmethod
-    def read(cls, folder: Path) -> "Benchmark":
+    def read(cls, folder: Path) -> Benchmark:
         """README.md shows the two forms of truth.json."""
         listed = json.loads((folder / "truth.json").read_text("utf-8"))
         if "images" not in listed:

@@ -13,7 +13,9 @@ def hit_rates(benchmark: Benchmark, ranking: Ranking) -> HitRates:
 
     def rate(task: str, answers: dict[str, str]) -> dict[str, float]:
         found = [(answer, ranking.get(f"{task}/{query}", [])) for query, answer in answers.items()]
-        return {name: fmean(answer in keys[:depth] for answer, keys in found) for name, depth in depths.items()}
+        return {
+            name: fmean(answer in keys[:depth] for answer, keys in found) for name, depth in depths.items()
+        }
 
     rates = {task: rate(task, answers) for task, answers in benchmark.truth.items()}
     rates["mean"] = {name: fmean(each[name] for each in rates.values()) for name in depths}
@@ -31,7 +33,9 @@ def _typed(benchmark: Benchmark) -> dict[str, dict[str, str]]:
 def markdown(benchmark: Benchmark, methods: dict[str, HitRates]) -> str:
     rows = [["Task", "Queries", *methods]]
     for task, answers in (benchmark.truth | {"mean": {}} | _typed(benchmark)).items():
-        cells = [" / ".join(f"{rate:.2f}" for rate in rates.get(task, {}).values()) for rates in methods.values()]
+        cells = [
+            " / ".join(f"{rate:.2f}" for rate in rates.get(task, {}).values()) for rates in methods.values()
+        ]
         rows.append([task, str(len(answers) or ""), *cells])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * width for width in widths])

@@ -92,9 +92,13 @@ class _Graph:
         scales = np.abs(groups).max(axis=2, keepdims=True) / (127 if precise else _LARGEST_WEIGHT)
         steps = np.round(groups / np.maximum(scales, 1e-20))
         if not precise:
-            return self.add("DynamicQuantizeMatMul", x, steps[:, 0].T.astype("i1"), scales.ravel(), "", *biases)
+            return self.add(
+                "DynamicQuantizeMatMul", x, steps[:, 0].T.astype("i1"), scales.ravel(), "", *biases
+            )
         shape = {"K": weight[0].size, "N": len(weight), "bits": 8, "block_size": _GROUP, "accuracy_level": 4}
-        return self.add("MatMulNBits", x, (steps + 128).astype("u1"), scales[..., 0], "", "", *biases, **shape)
+        return self.add(
+            "MatMulNBits", x, (steps + 128).astype("u1"), scales[..., 0], "", "", *biases, **shape
+        )
 
     def block(self, x: str, number: int, precise: bool) -> str:
         name = f"encoder.layers.{number}"
@@ -123,7 +127,9 @@ class _Graph:
         query_bias, _, value_bias = np.split(self.weights["head.attention.in_proj_bias"], 3)
         probe = (query @ self.weights["head.probe"].ravel() + query_bias).reshape(HEADS, -1)
         folded = np.einsum("hd,hdw->wh", probe, key.reshape(HEADS, -1, WIDTH)) / (WIDTH / HEADS) ** 0.5
-        shares = self.add("Transpose", self.add("Softmax", self.add("MatMul", x, folded), axis=1), perm=[2, 0, 1])
+        shares = self.add(
+            "Transpose", self.add("Softmax", self.add("MatMul", x, folded), axis=1), perm=[2, 0, 1]
+        )
         values = value.reshape(HEADS, -1, WIDTH).transpose(0, 2, 1)
         heads = self.add("MatMul", self.add("MatMul", shares, x), values)
         joined = self.add("Add", self.add("Reshape", heads, np.array([1, 1, WIDTH])), value_bias)

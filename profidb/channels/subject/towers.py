@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -15,10 +15,10 @@ from profidb.errors import ExtractorError, InvalidArgumentError
 
 MODEL, TOKENS, TOKENIZER = "model.onnx", "tokens", "tokenizer.model"
 WIDTH = 768
+CAPTION = "an icon of {}."
 _TEXT_LENGTH = 64  # tokens, with the one that ends the text
 _LONGEST_TEXT = 2000  # characters; refused without being cut into tokens
 
-T = TypeVar("T")
 Vector = NDArray[np.float32]
 _loading = threading.Lock()
 
@@ -37,6 +37,12 @@ def embed_image(pixels: NDArray[np.uint8]) -> Vector:
     return _run(_loaded("image", _session), patches(pixels))
 
 
+def embed_caption(subject: str) -> Vector:
+    """The mean of the bare subject and a caption, which finds drawings better than either."""
+    vector = embed_text(subject.strip()) + embed_text(CAPTION.format(subject.strip()))
+    return vector / np.linalg.norm(vector)
+
+
 def embed_text(text: str) -> Vector:
     tokenizer, table = _loaded("text", _vocabulary)
     tokens = tokenizer.encode(text[:_LONGEST_TEXT].lower(), add_eos=True)  # it was trained on lower case
@@ -51,7 +57,7 @@ def _run(session: onnxruntime.InferenceSession, tokens: NDArray[np.float32]) -> 
     return vector / np.linalg.norm(vector)
 
 
-def _loaded(tower: str, load: Callable[[Path], T]) -> T:
+def _loaded[T](tower: str, load: Callable[[Path], T]) -> T:
     folder = store.tower(tower)
     with _loading:
         try:
