@@ -9,6 +9,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from profidb.database.steps import Operation, rows
+from profidb.files.tree import printable
 
 PATH_DEPTH = 6  # the parts of a path that are compared
 
@@ -33,7 +34,7 @@ def lookup_name(path: str, named: str | None = None) -> str:
     So the paths that end most alike are neighbours in an index. With `named`, `path` is a record's file,
     and `named` is how the record names its picture.
     """
-    path = os.path.abspath(path).replace("\\", "/")
+    path = printable(os.path.abspath(path)).replace("\\", "/")
     if named is not None:
         relative = re.sub(r"^\w+:/*", "", unquote(named).replace("\\", "/")).lstrip("/")
         path = posixpath.normpath(posixpath.join(posixpath.dirname(path), relative))

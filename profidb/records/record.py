@@ -67,6 +67,8 @@ class Record:
             if self.deleted:
                 return None
             latest = max(map(moment, ["", *self.dates.get("filed", ()), *self.dates.get("registered", ())]))
+        if self.deleted:  # it comes after a record of the same time, though it gives fewer dates
+            return f"{latest} ~"
         return f"{latest} {changed} {status} {issued}"
 
     def metadata(self, read_codes: CodeReader, warn: Callable[[str], object]) -> Metadata:

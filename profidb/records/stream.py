@@ -27,7 +27,7 @@ MAX_RECORD_BYTES = 16 << 20
 RECORDS_AHEAD = 32
 
 _NAME = rb"((?:[\w.-]+:)?(%s))" % "|".join(READERS).encode()
-_START = re.compile(rb"<!--.*?-->|<" + _NAME + rb"[\s/>]", re.DOTALL)
+_START = re.compile(rb"<!--.*?(?:-->|$)|<" + _NAME + rb"[\s/>]", re.DOTALL)
 _NUMBER = re.compile(rb"(?:serial-number|ApplicationNumber(?:Text)?)>\s*([\w/.-]{1,40})\s*<")
 _RUNAWAY = "its entities expand without bound, so the rest of the file is not read"
 _NO_RECORDS = "it holds no trademark records in ST.66, ST.96 or the USPTO's format"

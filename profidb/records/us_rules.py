@@ -34,9 +34,9 @@ def goods(text: str) -> str:
     """Without deleted goods, in [ ], and without the signs around amended ones, * * and (( ))."""
     if "[" not in text and "*" not in text and "((" not in text:
         return text
-    while _DELETED.search(text):
+    for _ in range(3):  # a later deletion may enclose an earlier one
         text = _DELETED.sub(" ", text)
-    text = " ".join(re.sub(r"\(\((.*?)\)\)", r"\1", text).replace("*", " ").split())
+    text = " ".join(re.sub(r"\(\(([^()]*)\)\)", r"\1", text).replace("*", " ").split())
     return re.sub(r" ?([,;])(?: ?[,;])*", r"\1", text).strip(" ,;")
 
 

@@ -87,7 +87,11 @@ BEGIN
     ELSIF profidb._field_type(field) IN ('classes', 'design') THEN
         read := profidb._read_codes(field, typed);
         IF read.fault IS NOT NULL THEN
-            PERFORM profidb._refuse('the filter for "%s" has "%s": %s', field, left(typed, 100), read.fault);
+            PERFORM profidb._refuse('the filter for "%s" has "%s": %s%s', field, left(typed, 100), read.fault, (
+                SELECT '; headings with these words are ' || string_agg(format('%s (%s)', code, heading), ', ')
+                FROM (
+                    SELECT f.code, f.heading FROM profidb.find_codes(left(typed, 100)) AS f
+                    WHERE f.field = _wanted_terms.field AND typed !~ '[0-9]' LIMIT 5) AS found));
         END IF;
         -- A category or division stands for itself and for all that is under it.
         RETURN read.codes || ARRAY(

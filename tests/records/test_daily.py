@@ -10,7 +10,7 @@ import profidb
 from profidb.cli import cli
 from profidb.records import importer
 from tests import marks
-from tests.records.offices import case, daily, figurative, mark66, st66
+from tests.records.offices import case, daily, figurative, mark66, nest, st66
 
 OLD = case("1", day="20260101")
 NEW = case("1", day="20260301", status="700", owner="Buyer AG", nice=42)
@@ -67,6 +67,14 @@ def test_a_notice_of_deletion_makes_a_mark_dead(db, bring, order, sent):
         bring(document)
     stored = db.get("EM/5").metadata
     assert (stored["status"], stored["words"], stored["kind"]) == ("dead", "BOLT", "word")
+
+
+def test_a_bare_notice_of_deletion_beats_a_record_of_the_same_time(db, bring):
+    sent = "2020-01-01T08:00:00"
+    bring(st66(mark66("5", "BOLT", more=nest("MarkCurrentStatusDate", "2020-01-01")), sent=sent))
+    notice = st66('<TradeMark operationCode="Delete"/>', sent=sent)
+    bring(notice.replace("<TransactionData>", nest("TransactionIdentifier", 5) + "<TransactionData>"))
+    assert db.get("EM/5").metadata["status"] == "dead"
 
 
 def test_an_interrupted_import_resumes(db, bring, monkeypatch):

@@ -19,7 +19,7 @@ def test_a_us_case(db, bring):
         )
 
     def owner(party, name):
-        return f"<case-file-owner><party-type>{party}</party-type><party-name>{name}</party-name></case-file-owner>"
+        return nest("case-file-owner", nest("party-type", party) + nest("party-name", name))
 
     more = (
         nest("classifications", klass("025", "6") + klass("028", "B") + klass("200", "6"))
@@ -91,7 +91,7 @@ def test_an_eu_mark_takes_nothing_from_an_opponents_mark(db, bring):
 
 
 def test_one_us_mark_in_both_standards_is_one_mark(db, bring):
-    common = "<RegistrationOfficeCode>US</RegistrationOfficeCode><ApplicationDate>2000-05-09-04:00</ApplicationDate>"
+    common = nest("RegistrationOfficeCode", "US") + nest("ApplicationDate", "2000-05-09-04:00")
     listed = "".join(
         nest(
             "GoodsServicesClassification", nest("ClassificationKindCode", kind) + nest("ClassNumber", number)
@@ -150,7 +150,7 @@ def test_st96_of_another_office_keeps_joint_owners_and_vienna_codes(db, bring):
         "MarkRepresentation/MarkReproduction/MarkImageBag/MarkImage/ViennaClassification", code
     ) + nest(
         "ApplicantBag",
-        f'<Applicant sequenceNumber="1">{nest("Contact/Name/PersonName/PersonStructuredName", person)}</Applicant>'
+        f'<Applicant sequenceNumber="1">{nest("Contact/Name/PersonName", person)}</Applicant>'
         f'<Applicant sequenceNumber="2">{nest("Contact/Name/EntityName", "Lee Ltd")}</Applicant>',
     )
     bring(st96("CA", "2000001", body))

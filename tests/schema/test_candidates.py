@@ -90,9 +90,13 @@ def test_rare_parts_are_not_crowded_out_by_nearer_common_ones(sql):
     assert probes(sql) > 0
 
 
-@pytest.mark.parametrize("filter", [{"half": 1}, {"eighth": 1}], ids=str)
+@pytest.mark.parametrize(
+    "filter",
+    [{"half": 1}, {"eighth": 1}, ["number>=3000", "eighth!=3"], {"number": {"contains": "7"}}],
+    ids=str,
+)
 def test_the_index_agrees_under_a_filter(indexed, filter):
-    assert overlap(indexed, filter=filter) >= 0.95
+    assert overlap(indexed, filter=filter) >= 0.97
     assert probes(indexed) >= 8
 
 

@@ -110,6 +110,7 @@ def test_a_filter_admits(register, filter, expected):
         ("filed>=1.2.20", "four digits"),
         ("filed>=2020-02-30", "no such date"),
         ("filed>=soon", "a range takes"),
+        ("vienna=lion", "headings with these words are 03.01"),
         ("vienna>26", "no ranges"),
         ("vienna=26.1.1, 3", "in full"),
         ("vienna=26 01 03", "one code or several"),

@@ -193,6 +193,14 @@ def test_what_only_the_old_release_accepted_stops_nothing(databases, empty_datab
 
         assert column(owner, "SELECT metadata FROM profidb.images ORDER BY id")[:-1] == odd
         assert len(before) > 2
+        for entry, found in {
+            "nice=12": ["copy", "m0"],
+            "nice=21": [],
+            "status=LIVE": ["copy", "m2"],
+            "size>1000": ["m1"],
+            "goods~NEST": ["m3"],
+        }.items():
+            assert column(owner, f"SELECT key FROM profidb.filtered('\"{entry}\"') ORDER BY key") == found
         assert column(owner, hits) == before
         assert column(owner, "SELECT key FROM profidb.queue") == ["q"]
         assert len(column(owner, "SELECT key FROM profidb.search('m0')")) == len(odd)
