@@ -122,6 +122,8 @@ def matter_report(session: Session, matter: Matter | str | int, format: str = "p
             )
         elif key := logged.query.get("key"):
             queries[logged.id] = Shown(key=key)
+        elif text := logged.query.get("words") or logged.query.get("subject"):
+            queries[logged.id] = Shown(words=text)
     return (
         yield from _rendered(session, report_of_matter(matter, mark, shortlist, searches, queries), format)
     )

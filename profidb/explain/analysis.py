@@ -58,9 +58,8 @@ def _objects(description: Description, regions: Regions, colours: dict[str, str]
     for number in order:
         panel.region(regions[number], colours[description["objects"][number]["class"]])
     numbered = _numbered(regions)
-    for number, places in zip(numbered, place_labels(regions, numbered), strict=True):
-        tint = colours[description["objects"][number]["class"]]
-        panel.badge(*places, str(number), tint)
+    placed = zip(numbered, place_labels(regions, numbered), strict=True)
+    panel.badges([(*places, n, colours[description["objects"][n]["class"]]) for n, places in placed])
     return panel.finished()
 
 
@@ -77,10 +76,8 @@ def _graph(description: Description, regions: Regions) -> Image.Image:
             panel.line([centres[i], centres[j]], COLOURS[0], 0.75 + 3 * share, 0.2 + 0.6 * share)
     dots = shapely.buffer(shapely.points(centres), 1e-3)  # concentric objects share their centre
     corners = shapely.buffer(shapely.points(shapely.total_bounds(regions).reshape(2, 2)), 1e-3)
-    for (number, _), places in zip(
-        nodes, place_labels(np.concatenate([dots, corners]), range(len(dots))), strict=True
-    ):
-        panel.badge(*places, str(number), INK)
+    placed = zip(nodes, place_labels(np.concatenate([dots, corners]), range(len(dots))), strict=True)
+    panel.badges([(*places, number, INK) for (number, _), places in placed])
     return panel.finished()
 
 

@@ -9,6 +9,7 @@ from itertools import combinations
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 
 from profidb.explain import outlines
 from profidb.explain.alignment import align, centred
@@ -92,25 +93,32 @@ def compare_drawings(query: Mark, match: Mark, evidence: Evidence) -> Comparison
     labelled = query.description["supplied"] or match.description["supplied"]
     a_labels = place_labels(a, [i for i, _, _ in found])
     b_labels = place_labels(b, [j for _, j, _ in found])
-    a_edges, b_edges = (shapely.geometrycollections(shapely.boundary(side)) for side in (aligned, b))
 
     pairs, in_place = [], []
     for number, (i, j, overlap) in enumerate(found):
         classes = query.description["objects"][i]["class"], match.description["objects"][j]["class"]
-        # Against all of the other's outlines, since one rendering may join what the other keeps apart.
-        in_place.append(is_copy or (_lies_on(aligned[i], b_edges, reach) and _lies_on(b[j], a_edges, reach)))
+        in_place.append(is_copy or (_lies_on(aligned, i, b, reach) and _lies_on(b, j, aligned, reach)))
         alike = in_place[-1] and not (labelled and classes[0] != classes[1])
         places = (*a_labels[number], *b_labels[number])
         pairs.append(Pair(i, j, *classes, overlap, colour(number), i in a_part, alike, *places))
     unpaired = [] if is_copy else sorted(set(a_part) - {pair.query for pair in pairs})
-    unmatched = [i for i in unpaired if not _lies_on(aligned[i], b_edges, reach)]
+    unmatched = [i for i in unpaired if not _lies_on(aligned, i, b, reach)]
     return Comparison(transform, pairs, _relations(a, b, pairs[:MOST_RELATED], in_place), unmatched)
 
 
-def _lies_on(region: shapely.Geometry, edges: shapely.Geometry, reach: float) -> bool:
-    points = shapely.points(outlines.points_along(np.array([region]), OUTLINE_POINTS))
-    shapely.prepare(edges)
-    return bool(shapely.dwithin(edges, points, reach).mean() >= COINCIDING)
+def _lies_on(own: Regions, number: int, others: Regions, reach: float) -> bool:
+    """Whether an object's outline is also in the other mark, whichever objects it belongs to there.
+
+    One rendering may join two touching objects that the other keeps apart, so their seam need not be.
+    """
+    points = shapely.points(outlines.points_along(own[[number]], OUTLINE_POINTS))
+
+    def near(geometries: Regions) -> NDArray[np.bool_]:
+        close = geometries[shapely.dwithin(geometries, own[number], reach)]
+        return shapely.dwithin(close[:, None], points, reach).any(axis=0)
+
+    on_seam = near(shapely.boundary(np.delete(own, number))) & near(others)
+    return bool((near(shapely.boundary(others)) | on_seam).mean() >= COINCIDING)
 
 
 def _relations(a: Regions, b: Regions, pairs: list[Pair], in_place: list[bool]) -> list[Relation]:

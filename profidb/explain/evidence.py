@@ -59,6 +59,12 @@ def channels(evidence: Evidence) -> list[dict[str, Any]]:
     return sorted(found, key=lambda item: (not item["carried"], -item["weight"], item["channel"]))
 
 
+def contributions(evidence: Evidence, score: float) -> list[dict[str, Any]]:
+    """`channels`, with what each `adds`. A channel on its own gives the score, whatever its weight."""
+    found = channels(evidence)
+    return [item | {"adds": item["weight"] if len(found) > 1 else score} for item in found]
+
+
 def gave(evidence: Evidence) -> list[dict[str, Any]]:
     """Each of the drawing's measures, None where it abstained, and whether it carried the drawing's score."""
     return [

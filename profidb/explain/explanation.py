@@ -14,6 +14,7 @@ from profidb.explain.evidence import (
     WORTH_A_LOOK,
     Evidence,
     channels,
+    contributions,
     drawing_score,
     gave,
     grounds,
@@ -122,8 +123,8 @@ class Explanation:
         yield from (f"Query  {self.query.name}", f"Match  {self.match.name}", f"Score  {self.score:.3f}", "")
         yield from self.summary()
         by_channel = [
-            f"{'*' if item['carried'] else ' '} {item['label']:<10}{item['weight']:.2f}  {item['reason']}"
-            for item in channels(self.evidence)
+            f"{'*' if item['carried'] else ' '} {item['label']:<10}{item['adds']:.2f}  {item['reason']}"
+            for item in contributions(self.evidence, self.score)
         ]
         yield from _section("What each kind of evidence adds (* carried the match)", by_channel)
         measures = [

@@ -62,13 +62,18 @@ class Panel:
         )  # shows on any ground
         self._pen.rounded_rectangle(corners, gap, outline=colour, width=2 * OVERSAMPLING)
 
-    def badge(self, label: Point, anchor: Point, text: str, colour: str) -> None:
-        """A numbered dot at a place from `place_labels`, with a line to its object if it had to leave it."""
+    def badges(self, badges: Sequence[tuple[Point, Point, int, str]]) -> None:
+        """Numbered dots: a label and an anchor from `place_labels`, a number and a colour for each.
+
+        One that had no room on its object gets a line to it. Lines come first, so that none crosses a number.
+        """
         reach = labels.RADIUS * (1 - 2 * MARGIN) * self._image.width
-        if label != anchor:
-            self.line([label, anchor], colour, 1.5)
-        self._pen.circle(self._at(label), reach, fill=colour, outline=PAPER, width=OVERSAMPLING)
-        self._pen.text(self._at(label), text, fill=PAPER, font=bold(round(1.05 * reach)), anchor="mm")
+        for label, anchor, _, colour in badges:
+            if label != anchor:
+                self.line([label, anchor], colour, 1.5)
+        for label, _, number, colour in badges:
+            self._pen.circle(self._at(label), reach, fill=colour, outline=PAPER, width=OVERSAMPLING)
+            self._pen.text(self._at(label), str(number), PAPER, bold(round(1.05 * reach)), "mm")
 
     def finished(self) -> Image.Image:
         return self._image.reduce(OVERSAMPLING)

@@ -32,6 +32,12 @@ FIELDS = {
     "goods": "Goods and services",
 }
 DATES = ("filed", "priority", "published", "opposition_ends", "registered", "expires")
+CONDITIONS = {
+    "nice": "Nice class",
+    "vienna": "Vienna code",
+    "us_design": "US design code",
+    "filed": "filing date",
+}
 LONGEST_FIELD = 700  # letters on a page; a list of goods can fill dozens
 
 MODES = {
@@ -115,7 +121,7 @@ def how(settings: Mapping[str, Any], channels: Iterable[str] = ()) -> str:
         sentences.append(f"Marks were compared by {listed(CHANNELS.get(name, name) for name in compared)}.")
     if conditions := given.pop("filter", None):
         phrases = conditions if isinstance(conditions, list) else [conditions]
-        sentences.append(f"Only marks that meet these conditions: {'; '.join(map(as_text, phrases))}.")
+        sentences.append(f"Only marks that meet these conditions: {'; '.join(map(_condition, phrases))}.")
     if (threshold := given.pop("threshold", None)) is not None:
         missing = "any" if threshold == 0 else f"more than {threshold}"
         sentences.append(f"Marks that lack {missing} of the query's objects of one kind were left out.")
@@ -132,6 +138,12 @@ def how(settings: Mapping[str, Any], channels: Iterable[str] = ()) -> str:
         )
     given.pop("k", None)  # `found` says where the list ends
     return " ".join([*sentences, *(f"{name.capitalize()}: {as_text(v)}." for name, v in given.items())])
+
+
+def _condition(phrase: Any) -> str:
+    """A filter's phrase begins with its field's name, which for some fields means nothing to a client."""
+    field, space, rest = as_text(phrase).partition(" ")
+    return CONDITIONS.get(field, field) + space + rest
 
 
 def among(coverage: Mapping[str, Any]) -> str:

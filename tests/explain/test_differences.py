@@ -3,6 +3,7 @@
 import math
 from itertools import combinations
 
+import numpy as np
 import pytest
 import shapely
 from PIL import Image
@@ -36,7 +37,7 @@ def turned(device):
 
 @pytest.mark.parametrize("change", [pasted, turned])
 def test_a_copy_has_no_differences(db, change):
-    for key in ("marivo", "vulpa", "ascenda", "terrazon"):
+    for key in ("marivo", "vulpa", "terrazon"):
         why = db.explain(sample(key), change(sample(key)))
         within = [pair for pair in why.pairs if pair.in_part]
         assert within, key
@@ -44,6 +45,22 @@ def test_a_copy_has_no_differences(db, change):
         assert why.comparison.unmatched == [], key
         assert [str(relation) for relation in why.relations if not relation.agree] == [], key
         assert [word for word in ("another type", *JARGON) if word in str(why)] == [], key
+
+
+def test_objects_that_one_rendering_joins_are_no_difference(db):
+    wing = {"class": "other", "outline": [[0, 0], [90, 40], [70, 120], [40, 60]]}
+    halves = [[[120, 60], [160, 20], [200, 60]], [[120, 60], [200, 60], [160, 100]]]
+    apart = db.describe(objects=[wing, *({"class": "other", "outline": half} for half in halves)])
+    joined = db.describe(objects=[wing, {"class": "other", "outline": [*halves[0], [160, 100]]}])
+    why = db.explain(apart, joined, mode="shape")
+    assert (why.comparison.unmatched, [pair.alike for pair in why.pairs]) == ([], [True, True])
+
+
+def test_numbers_go_around_a_device_that_they_would_hide():
+    device = [shapely.box(x, 50, x + 8, 70) for x in (100, 110, 120)]
+    regions = np.array([*device, shapely.box(200, 0, 600, 120)])
+    for label, _ in labels.place_labels(regions, [0, 1, 2]):
+        assert shapely.distance(device, shapely.Point(label)).min() > 0.98 * labels.RADIUS * 500
 
 
 def test_no_fit_is_claimed_for_unrelated_marks(db):

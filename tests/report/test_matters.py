@@ -67,3 +67,11 @@ def test_a_mark_that_changed_or_went_after_its_verdict_is_said_to(db, matter):
     text = text_of(db.matter_report(matter), "pdf")
     for expected in ("have changed since it was assessed", "has since been removed", "Owner 2"):
         assert expected in text
+
+
+def test_a_mark_found_by_typed_words_stands_beside_those_words(db, sql):
+    sql.execute("SELECT profidb.enable_channel('words')")
+    db.add(key="w", words="KOMMET")
+    matter = db.create_matter("Clearance", words="METEOR")
+    db.judge(matter, "w", "high", search=db.search_matter(matter, words="COMET").id)
+    assert "COMET Query KOMMET Mark found" in text_of(db.matter_report(matter), "pdf")

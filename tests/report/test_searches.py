@@ -32,7 +32,7 @@ def test_every_format_says_what_was_searched_and_that_the_list_was_cut(register,
             "latest filing date among them is 4 March 2024",
             "cut after the closest 2 marks",
             "1 mark still waiting to be added",
-            *register.filter_in_words({"nice": 9}),
+            "Nice class is 9",
         ):
             assert expected in text, format
 

@@ -18,7 +18,7 @@
     ..data.channels.map(channel => (
       text(fill: if channel.carried { ink } else { grey }, channel.label),
       box(width: 100%, height: 8pt, radius: 4pt, fill: rgb("#e9ecf2"), box(
-        width: channel.weight * 100%, height: 8pt, radius: 4pt, fill: if channel.carried { blue } else { rgb("#aab2c0") })),
+        width: channel.adds * 100%, height: 8pt, radius: 4pt, fill: if channel.carried { blue } else { rgb("#aab2c0") })),
       text(fill: grey, channel.shown),
     )).flatten(),
   ),

@@ -30,6 +30,6 @@
 // A mark with no picture: its words, as large as fit a square.
 #let lettering(words, side) = context {
   let widest = calc.max(..words.split(regex("\\s+")).map(word => measure(text(size: side, weight: "bold", word)).width / side), 1)
-  let size = calc.max(side / 14, calc.min(side / 5, side / widest * 0.95, side * 0.85 / calc.sqrt(words.clusters().len() + 1)))
-  box(width: side, height: side, clip: true, align(center + horizon, par(leading: 0.45em, text(size: size, weight: "bold", typed(words)))))
+  let size = calc.max(side / 14, calc.min(side / 5, side / widest * 0.95, side * 0.8 / calc.sqrt(words.clusters().len() + 1)))
+  box(width: side, height: side, clip: true, align(center + horizon, par(leading: 0.7em, text(size: size, weight: "bold", typed(words)))))
 }
