@@ -2,6 +2,7 @@ import pytest
 from click.testing import CliRunner
 from PIL import Image
 
+import profidb
 from profidb.cli import cli
 from profidb.database.embedded import Server
 from profidb.demo.marks import SEARCHES
@@ -15,22 +16,33 @@ def home(monkeypatch):
         yield server.home
 
 
-def test_the_demo_runs_twice_and_leaves_the_users_collection_alone(
+def test_the_demo_starts_afresh_shows_every_channel_and_leaves_the_users_collection_alone(
     home, tmp_path, monkeypatch, database_url, db
 ):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PROFIDB_URL", database_url)
-    first, second = (CliRunner().invoke(cli, ["demo"], catch_exceptions=False) for _ in range(2))
+    with profidb.connect(Server(home / "demo").create_database("demo")) as earlier:
+        earlier.add(key="left-over", words="Bruelin")
 
-    assert (first.exit_code, second.exit_code) == (0, 0)
-    assert first.stdout == second.stdout
-    assert "profidb demo --serve" in first.stderr
+    result = CliRunner().invoke(cli, ["demo"], catch_exceptions=False)
+
+    assert result.exit_code == 0
+    assert "left-over" not in result.stdout
+    assert "profidb demo --serve" in result.stderr
     assert Image.open(tmp_path / "profidb-demo.png").width > 1000
     assert db.count() == 0
     assert not Server().exists()
     assert not Server(home / "demo").running()
 
     # Each search must show what its caption says.
-    wanted = {"kestrel": "aerolune-post", "ascenda": "stellivo", "quintal": "unisono", "vulpa-line": "vulpa"}
-    for search, section in zip(SEARCHES, first.stdout.strip().split("\n\n"), strict=True):
-        assert wanted[search.key] in [line.split()[1] for line in section.splitlines()[1:]]
+    wanted = {
+        "kestrel": {"aerolune-post"},
+        "ascenda": {"stellivo"},
+        "vulpa-line": {"vulpa"},
+        "Bruelin": {"brewlyn", "brulin-coffee"},
+        "nomiq": {"nomik"},
+        "windlark": {"marivo"},
+        "tidewick": {"marivo"},
+    }
+    for search, section in zip(SEARCHES, result.stdout.strip().split("\n\n"), strict=True):
+        assert wanted[search.name] <= {line.split()[1] for line in section.splitlines()[1:]}

@@ -74,12 +74,13 @@ def test_no_fit_is_claimed_for_unrelated_marks(db):
 
 
 def test_a_row_of_stars_is_not_called_lettering(db):
-    stars = [("star", 0.14 + 0.18 * n, 0.85, 0.075) for n in range(5)]
-    a, b = (marks.draw([(shape, 0.5, 0.35, 0.3), *stars], size=400) for shape in ("heart", "arrow"))
-    for query in (a, marks.draw(stars, size=400)):
-        why = db.explain(query, b)
-        assert why.score >= WORTH_A_LOOK
-        assert "letter" not in str(why)
+    radii = (0.05, 0.065, 0.08, 0.065, 0.05)
+    stars = [("star", 0.14 + 0.18 * n, 0.85, radius) for n, radius in enumerate(radii)]
+    mark = db.describe(marks.draw([("heart", 0.5, 0.35, 0.3), *stars], size=300))
+    [row] = [part for part in mark["parts"] if part["kind"] == "word"]  # extraction goes by alignment alone
+    why = db.explain(mark, mark, select=row["objects"], mode="shape")
+    assert why.evidence["match"]["kind"] == "word"
+    assert "lettering" not in str(why)
 
 
 @pytest.mark.parametrize("key", ["aerolune-post", "renwick-rovers", "orbelle"])

@@ -43,7 +43,7 @@ END;
 
 CREATE FUNCTION profidb._part_name(kind text) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE kind WHEN 'whole' THEN 'the whole' WHEN 'device' THEN 'the device' WHEN 'word' THEN 'the lettering'
+RETURN CASE kind WHEN 'whole' THEN 'the whole' WHEN 'device' THEN 'the device' WHEN 'word' THEN 'a row of letters or shapes'
     WHEN 'inside' THEN 'the framed part' WHEN 'subgraph' THEN 'most' ELSE 'a part' END;
 
 -- The bands are those of the score table in docs/method.md.
