@@ -104,7 +104,7 @@ def measure(pictures: list[Path], watches: int, filings: int, days: int, verifie
     "--pictures",
     type=click.IntRange(min=3),
     default=300,
-    help="How many to describe. With fewer than watches and filings, they repeat, which saves a check nothing.",
+    help="How many to describe. Too few are repeated, which saves a check nothing.",
 )
 @click.option("--verified", type=click.IntRange(min=0), default=5, help="Watches to hold against a search.")
 def main(folder: Path, pictures: int, **sizes: int) -> None:

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from profidb.picture import Picture
 
 VERSION = 1
+LOOSE_CEILINGS = True  # they go by the kind of mark alone, so watches ask SQL wherever they are not 0
 
 # Lightness, chroma and distances are CIELAB's, in which people just notice a difference of about 2.
 SAMPLES = 128  # pixels along the longer side of a page

@@ -139,6 +139,8 @@ def check(url: str | None) -> None:
 def notify(name: str | None, to: tuple[str, ...], url: str | None) -> None:
     """Send each address a digest of the open hits that it has not had. With NAME, those of that watch."""
     with open_database(url, writes=True) as db:
+        for notice in db.hits(name).notices:
+            say(f"Warning: {notice}")
         warn_of_backlog(db)
         say(f"Sent {counted(db.notify(to, name), 'hit')}.")
 

@@ -74,7 +74,8 @@ def _copies(sketches: dict[int, Sketch]) -> Operation[list[set[int]]]:
 
     from profidb.decoding import likeness
 
-    groups, compared, pictures = DisjointSet(sketches), set(), sorted(sketches)
+    groups, pictures = DisjointSet(sketches), sorted(sketches)
+    compared: set[tuple[int, int]] = set()
     # A picture's nearest neighbours may all be its copies. So each round goes on with one of each group.
     while True:
         places = yield from compute(likeness.likely_pairs, [sketches[picture] for picture in pictures])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -115,7 +116,7 @@ def watch(
         }
         _, notices = yield from noticed(WATCH_DESCRIPTION, parameters | mark)
     [row] = yield from rows(f"{_WATCHES} WHERE id = profidb._watch_id(%s)", [name])
-    return Watch(*row, notices)
+    return dataclasses.replace(Watch(*row), notices=notices)
 
 
 def watch_many(

@@ -86,7 +86,8 @@ def _views(content: bytes) -> tuple[Pixels, Pixels]:
     """The whole frame, which resizing leaves in place, and the ink alone, which other margins do."""
     pixels = np.asarray(preview(content, DECODED_SIDE))
     paper = np.median(np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]]), axis=0)
-    left, top, width, height = cv2.boundingRect(~cv2.inRange(pixels, paper - INK, paper + INK))
+    ink = cv2.bitwise_not(cv2.inRange(pixels, paper - INK, paper + INK))
+    left, top, width, height = cv2.boundingRect(ink)
     return pixels, pixels[top : top + height, left : left + width] if width else pixels
 
 

@@ -1,5 +1,7 @@
 """A check: score what is new to each watch once, and record the hits, so that listing them is quick."""
 
+from collections.abc import Iterable
+
 from profidb.database.steps import Run, rows, value
 from profidb.ingest.batches import batches
 
@@ -29,15 +31,19 @@ def check(run: Run, name: str | None = None) -> int:
         ):
             parameters = {
                 "numbers": numbers,
-                "marks": marks,
+                "marks": array_text(marks),
                 "ids": [watch for watch, _, _ in batch],
                 "bases": [basis for _, basis, _ in batch],
                 # As text, since PostgreSQL has no arrays of arrays of different lengths.
-                "candidates": ["{" + ",".join(map(str, ids)) + "}" for _, _, ids in batch],
+                "candidates": [array_text(ids) for _, _, ids in batch],
             }
             recorded += run(value(_RECORD, parameters))
         checked = max(checked, recorded)
     return checked
+
+
+def array_text(ids: Iterable[object]) -> str:
+    return "{" + ",".join(map(str, ids)) + "}"
 
 
 def _candidates(run: Run, watches: list[int], marks: list[int]) -> list[list[int]]:

@@ -53,7 +53,8 @@ def notify(run: Run, addresses: list[str], name: str | None) -> int:
             "what is sent cannot be recorded: notify as a writer, and not on a replica"
         )
     check(run, name)
-    sent, failures = set(), []
+    sent: set[tuple[int, int]] = set()
+    failures = []
     for address, sender in senders.items():
         recipient = _recipient(address)
         found, notices = run(noticed(_UNSENT, [name, recipient]))

@@ -3,9 +3,11 @@
 SQL alone decides what is a hit, but it would take minutes over the two million pairs of a large portfolio and
 a day's filings. So each channel gives a ceiling on its weight for every pair, and SQL scores only the pairs
 whose ceilings add up to enough. A channel's module may work them out with matrices, in `ceilings`. For any
-other channel they are the weights themselves, from SQL.
+other channel they are the weights themselves, from SQL. So they are where LOOSE_CEILINGS leave a pair open.
 """
 
+from concurrent.futures import ThreadPoolExecutor
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from numpy.typing import NDArray
 
 from profidb.channels import channel
 from profidb.database.steps import Run, json_text, rows, value
+from profidb.watching.checking import array_text
 
 NEGLIGIBLE = 1e-3  # smaller weights are not fetched, and count as this much
 ROUNDING = 1e-4
@@ -43,9 +46,9 @@ def screen(run: Run, watches: list[int], marks: list[int]) -> list[list[int]]:
     for start in range(0, len(watches), WATCHES_AT_ONCE):
         listed = run(rows(_WATCHES, [watches[start : start + WATCHES_AT_ONCE]]))
         queries = [query for *_, query in listed]
-        by_channel = {
-            name: ceilings.of(name, queries) for name in {name for query in queries for name in query}
-        }
+        names = {name for query in queries for name in query}
+        with ThreadPoolExecutor() as threads:  # the server works on some channels while numpy does on others
+            by_channel = dict(zip(names, threads.map(ceilings.of, names, repeat(queries)), strict=True))
         for row, (watch, minimum, drawing_minimum, query) in enumerate(listed):
             overall = 1 - np.prod([1 - by_channel[name][row] for name in query], axis=0)
             possible = np.broadcast_to(overall + ROUNDING >= minimum, len(marks))
@@ -61,31 +64,39 @@ class Ceilings:
     def __init__(self, run: Run, marks: list[int]) -> None:
         self._run = run
         self.marks = np.sort(marks)
-        self._ids = "{" + ",".join(map(str, self.marks)) + "}"  # as text, it is made once
+        self._ids = array_text(self.marks)
 
     def of(self, name: str, queries: list[dict[str, Any]]) -> Matrix:
         """A row for each query, and a column for each mark. It is 0 where either lacks the channel."""
         holders = [row for row, query in enumerate(queries) if name in query]
         parts = [queries[row][name] for row in holders]
         matrix = np.zeros((len(queries), len(self.marks)), np.float32)
-        quick = hasattr(channel(name), "ceilings")
-        matrix[holders] = self.from_module(name, parts) if quick else self.from_sql(name, parts)
+        module = channel(name)
+        if not hasattr(module, "ceilings"):
+            matrix[holders] = self.from_sql(name, parts, np.ones_like(matrix[holders]))
+        elif getattr(module, "LOOSE_CEILINGS", False):
+            matrix[holders] = self.from_sql(name, parts, self.from_module(name, parts))
+        else:
+            matrix[holders] = self.from_module(name, parts)
         return np.clip(np.nan_to_num(matrix, nan=1), 0, 1)
 
     def from_module(self, name: str, parts: list[Any]) -> Matrix:
         module = channel(name)
         matrix = np.zeros((len(parts), len(self.marks)), np.float32)
-        stored = dict(self._run(rows(_STORED, {"name": name, "marks": self._ids})))
-        if stored:
+        stored: dict[int, Any] = dict(self._run(rows(_STORED, {"name": name, "marks": self._ids})))
+        if stored and parts:
             asked = getattr(module, "CEILING_CONSTANTS", None)
             constants = [self._run(value(asked))] if asked else []
             matrix[:, list(stored)] = module.ceilings(parts, list(stored.values()), *constants)
         return matrix
 
-    def from_sql(self, name: str, parts: list[Any]) -> Matrix:
-        matrix = np.full((len(parts), len(self.marks)), NEGLIGIBLE, np.float32)
-        for row, part in zip(matrix, parts, strict=True):
-            packed = self._run(value(_WEIGHTS, [json_text({name: part}), self._ids, NEGLIGIBLE]))
+    def from_sql(self, name: str, parts: list[Any], loose: Matrix) -> Matrix:
+        matrix = np.minimum(loose, NEGLIGIBLE)
+        for row, part, asked in zip(matrix, parts, loose > NEGLIGIBLE, strict=True):
+            if not asked.any():
+                continue
+            ids = self._ids if asked.all() else array_text(self.marks[asked])
+            packed = self._run(value(_WEIGHTS, [json_text({name: part}), ids, NEGLIGIBLE]))
             found = np.frombuffer(packed or b"", [("id", ">i8"), ("weight", ">f8")])
             row[np.searchsorted(self.marks, found["id"])] = found["weight"]
         return matrix

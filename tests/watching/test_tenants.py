@@ -112,9 +112,8 @@ def test_a_watch_stays_with_a_renamed_role(sql, databases, login):
     store(sql, "copy", OURS, {"tenant": "a"})
     admin.execute(f"ALTER ROLE {name} RENAME TO {name}_2; CREATE ROLE {name}")
     databases.roles.append(f"{name}_2")
-    admin.execute(
-        f"SELECT profidb.grant_writer('{name}'); CREATE POLICY later ON profidb.images TO {name} USING (key = 'copy')"
-    )
+    admin.execute(f"SELECT profidb.grant_writer('{name}')")
+    admin.execute(f"CREATE POLICY later ON profidb.images TO {name} USING (key = 'copy')")
     assert hits(tenant) == ["copy"]
     admin.execute(f"SET ROLE {name}")
     assert visible(admin) == []

@@ -10,9 +10,8 @@ import orjson
 from numpy.typing import NDArray
 
 SHAPE_LENGTH = 127  # of stored shape vectors
-ROUNDING = (
-    1e-5  # the most that single precision gets a squared distance wrong, as a share of the squared lengths
-)
+# The most that single precision gets a squared distance wrong, as a share of the squared lengths.
+ROUNDING = 1e-5
 
 Floats = NDArray[np.float32]
 
@@ -63,7 +62,7 @@ class _Vectors:
         self.rows = rows
         self.squares = (rows**2).sum(axis=1) * (1 - ROUNDING)
 
-    def gaps(self, others: "_Vectors") -> Floats:
+    def gaps(self, others: _Vectors) -> Floats:
         """Squared distances, which err on the short side."""
         gaps = (-2 * self.rows) @ others.rows.T
         gaps += self.squares[:, None]
