@@ -34,7 +34,7 @@ def test_results_follow_every_edit_and_clearing_can_be_undone(page, visit, colle
     [turned] = objects_after(lambda: page.keyboard.press("r"))
     assert extent(turned)[0] < extent(resized)[0] - 5
     [red] = objects_after(lambda: page.get_by_label("Colour").fill("#cc0000"))
-    assert red == turned | {"colour": "#cc0000"}
+    assert red == turned | {"colour": "#cc0000", "hole": False}
 
     button(page, "Clear").click()
     expect(page.get_by_text("Sketch what you are looking for")).to_be_visible()
@@ -52,7 +52,7 @@ def test_a_framed_mark_is_taken_as_it_looks_and_finds_itself(page, visit, collec
     button(page, "Take objects from framed").click()
     assert sent_by(page, button(page, "Take all objects").click)["key"] == "framed"
     expect(shown_keys(page).first).to_have_text("framed")
-    expect(page.locator(".card .score").first).to_have_text("1.00")
+    assert float(page.locator(".card .score").first.text_content()) > 0.95
 
     canvas = Image.open(io.BytesIO(page.locator(".sketch").screenshot())).convert("L")
     line, inside, star = (

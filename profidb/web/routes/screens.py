@@ -1,7 +1,7 @@
 """Answers that are cut to the page's search screen. They are no part of the documented API."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, File, Query, Response
 from fastapi.responses import JSONResponse
@@ -9,6 +9,8 @@ from fastapi.responses import JSONResponse
 from profidb import codes
 from profidb.client.clients import Client
 from profidb.description import has_drawing
+from profidb.errors import NoShapesError
+from profidb.files.headings import CODE_FIELDS
 from profidb.web.forms import Fields, FormRoute, QueryForm, SearchForm, Texts
 from profidb.web.queries import is_as_saved, options_of, query_of
 from profidb.web.routes.collection import stored_mark
@@ -17,6 +19,8 @@ from profidb.web.thumbnails import with_pictures
 
 router = APIRouter(route_class=FormRoute, include_in_schema=False)
 
+MOST_FOLDED = 500  # finding copies reads each picture
+
 
 class ResultsForm(SearchForm):
     matter: int | None = None
@@ -24,7 +28,7 @@ class ResultsForm(SearchForm):
 
 
 class Headings(Fields):
-    field: str
+    field: Literal["vienna", "us_design"]
     codes: Texts
 
 
@@ -33,13 +37,17 @@ def results(form: Annotated[ResultsForm, File()], uses: Uses) -> Response:
     """A search, logged in its matter if it has one. Each copy of a better match names that in `copy_of`."""
     db = uses.db
     query, options = query_of(db, form), options_of(db, form)
-    if form.matter is None:
-        found = db.search(**query, **options)
-        matches, notices, logged = list(found), found.notices, None
-    else:
-        entry = db.search_matter(form.matter, **_as_logged(db, form, form.matter, query), **options)
-        matches, notices, logged = list(entry.matches), entry.notices, entry.id
-    best = {key: group[0] for group in db.fold([match.key for match in matches]) for key in group}
+    try:
+        if form.matter is None:
+            found = db.search(**query, **options)
+            matches, notices, logged = list(found), found.notices, None
+        else:
+            entry = db.search_matter(form.matter, **_as_logged(db, form, form.matter, query), **options)
+            matches, notices, logged = list(entry.matches), entry.notices, entry.id
+    except NoShapesError as error:
+        raise NoShapesError(f"the {'crop' if form.crop else 'picture'} is blank: {error}") from None
+    groups = db.fold([match.key for match in matches[:MOST_FOLDED]])
+    best = {key: group[0] for group in groups for key in group}
     return JSONResponse(
         {
             "matches": [match | {"copy_of": best.get(match["key"])} for match in with_pictures(db, matches)],
@@ -106,7 +114,7 @@ def logos(form: Annotated[QueryForm, File()], uses: Uses) -> dict[str, list[list
 def values(field: str, typed: str, uses: Uses) -> dict[str, Any]:
     """Values to offer while a filter is typed. `text` is the box's whole text once one is chosen."""
     # A box for codes holds a list, of which the last is being typed.
-    last = re.split(r"[,;] *", typed)[-1] if field in codes.FIELDS else typed
+    last = re.split(r"[,;] *", typed)[-1] if field in CODE_FIELDS else typed
     before = typed.removesuffix(last)
     offered = uses.db.field_values(field, last.strip()) if last.strip() else []
     return {
@@ -116,5 +124,4 @@ def values(field: str, typed: str, uses: Uses) -> dict[str, Any]:
 
 @router.get("/headings")
 def headings(asked: Annotated[Headings, Query()]) -> dict[str, list[str | None]]:
-    known = asked.field in codes.FIELDS
-    return {"headings": [codes.heading(code, asked.field) if known else None for code in asked.codes]}
+    return {"headings": [codes.heading(code, asked.field) for code in asked.codes]}

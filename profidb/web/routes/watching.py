@@ -62,7 +62,10 @@ def watches(uses: Uses) -> dict[str, Any]:
 
 
 def _shown(db: Client, watch: Watch) -> dict[str, Any]:
-    region = watch.crop and region_of(watch.crop, db.watched(watch.ref).description)
+    region = None
+    if watch.crop or watch.selected:
+        description = db.watched(watch.ref).description
+        region = region_of(description["parts"][0]["box"] if watch.selected else watch.crop, description)
     return watch.to_json() | {"ref": watch.ref, "region": region}
 
 

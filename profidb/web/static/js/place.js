@@ -3,10 +3,10 @@
 import { remember, state } from "./store.js";
 import { useLayoutEffect } from "./view.js";
 
-let restored = null; // the entry whose place has been put back, and may now be recorded
+let restored = null; // the visit whose place has been put back, and may now be recorded
 let focusPath = []; // the focused element, then its ancestors
 
-const note = (changes) => restored === state.entry && remember(changes, { redraw: false });
+const note = (changes) => restored === state.visit && remember(changes, { redraw: false });
 
 export function focusLabelled(label) {
   const control = document.querySelector(`main [aria-label="${CSS.escape(label)}"]`);
@@ -17,11 +17,11 @@ export function focusLabelled(label) {
 /** Returns to the entry's place once `ready`: when its list is as long as it was. */
 export function usePlace(ready) {
   useLayoutEffect(() => {
-    if (!ready || restored === state.entry) return;
+    if (!ready || restored === state.visit) return;
     const { top = 0, focus } = state.memory;
     if (focus && !document.querySelector("dialog[open]")) focusLabelled(focus);
     scrollTo(0, top);
-    restored = state.entry;
+    restored = state.visit;
   });
 }
 

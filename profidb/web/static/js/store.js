@@ -8,6 +8,7 @@ import { addressOf, fieldsOf } from "./address.js";
 export const state = {
   at: null,
   entry: null, // names the history entry; a dialog with an address of its own shares that of the screen below
+  visit: 0, // counts the moves from one entry to another
   memory: null,
   status: null, // the server's answer about the collection, and what this role may do
   dialogs: [],
@@ -46,7 +47,7 @@ function readAddress() {
   if (!history.state?.entry) history.replaceState({ entry: newEntry() }, "");
   const { entry } = history.state;
   const memory = entry === state.entry ? state.memory : JSON.parse(sessionStorage.getItem(MEMORY + entry));
-  set({ at: fieldsOf(location.hash), entry, memory: memory ?? {} });
+  set({ at: fieldsOf(location.hash), entry, visit: state.visit + (entry !== state.entry), memory: memory ?? {} });
 }
 
 /** Opens another screen, as a new history entry. */
