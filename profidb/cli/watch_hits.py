@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from profidb.client.watch import Watch
     from profidb.description import Box
 
+LEFT_OUT = "Marks that were stored before a watch began are not listed, nor are hits that have a verdict."
+
 report = report_option("Also write the hits as a report: .pdf, .html, .xlsx or .csv.")
 keys_argument = click.argument("keys", nargs=-1, required=True, metavar="KEY...")
 
@@ -205,7 +207,7 @@ def _write_report(db: Client, path: Path, watches: list[Watch], found: Hits) -> 
             Results(
                 shown[watch.id],
                 db.watched(watch.ref).source,
-                Hits(by_watch[watch.id], found.notices),
+                Hits(by_watch[watch.id], [LEFT_OUT, *found.notices]),
                 note=f"Watched {notes[watch.id]}",
                 crop=cast("Box", tuple(watch.crop)) if watch.crop else None,
                 words=watch.words,

@@ -86,7 +86,11 @@ def test_stored_marks_and_word_marks(sql, db, run):
     assert listed(db) == expected
     assert "sound alike" in db.hits("word")[0].evidence["reason"]
     run("watch", "--report", "hits.html")
-    assert "COCA-COLA" in Path("hits.html").read_text(encoding="utf-8")
+    report = Path("hits.html").read_text(encoding="utf-8")
+    assert "COCA-COLA" in report
+    assert "stored before a watch began are not listed" in report
+    run("watch", "hits", "logo", "--report", "hits.pdf")
+    assert Path("hits.pdf").read_bytes().startswith(b"%PDF")
 
 
 def test_other_words_make_a_new_hit_and_another_status_does_not(sql, db):
