@@ -32,11 +32,10 @@ def command(force: bool, workers: int | None, scheduler: str | None, as_json: bo
     if as_json:
         echo_json(report.to_json())
     elif report.extracted or report.switched:
-        click.echo(
-            f"Described {counted(report.extracted, 'image')}; now on extractor version {report.version}"
-        )
+        counting = f"; searches now use {', '.join(report.channels)}" if report.channels else ""
+        click.echo(f"Described {counted(report.extracted, 'image')}{counting}")
     elif not report.failed:
-        click.echo(f"Nothing to do: the database has extractor version {report.version}")
+        click.echo("Nothing to do: every channel is up to date")
     if report.failed:
         say("Those stay stored, and are found by the channels that could describe them.")
         raise SystemExit(1)

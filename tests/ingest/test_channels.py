@@ -66,6 +66,9 @@ def test_reindex_describes_only_the_channels_that_an_image_lacks(db, sql, jobs):
 
     assert (report.extracted, report.failed, sorted(report.channels)) == (1, {}, OTHERS)
     assert jobs == [tuple(OTHERS)]
+    db.add(LOGOS["nomiq"], "again")
+    assert described(db, "old") == described(db, "again")
+    db.remove("again")
     assert db.search(words="Nomik", k=1)[0].key == "old"
 
     sql.execute(
@@ -80,9 +83,12 @@ def test_a_worker_describes_enqueued_images_and_what_a_stored_drawing_lacks(data
     enable(sql)
     sql.execute("SELECT profidb.store('stored', %b, %s::json)", [LOGOS["foxmoor"], json.dumps(drawing)])
     db.enqueue(LOGOS["nomiq"], "queued")
+    [query] = column(sql, "SELECT profidb.submit_query(subject => 'the head of a fox')")
 
-    assert drain(database_url) == (0, {"added": 1, "updated": 0, "unchanged": 0, "queries": 0, "failed": 0})
+    assert drain(database_url) == (0, {"added": 1, "updated": 0, "unchanged": 0, "queries": 1, "failed": 0})
 
+    search = "SELECT key FROM profidb.search_by(profidb.query_description(%s), mode => 'subject')"
+    assert column(sql, search, query) == ["stored", "queued"]
     assert sorted(described(db, "stored")) == sorted(described(db, "queued")) == OTHERS
     assert column(sql, "SELECT bool_and(counting) FROM profidb.channels") == [True]
 
