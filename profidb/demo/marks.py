@@ -28,7 +28,7 @@ SEARCHES = (
     Search("A device inside bigger marks", "overall", "kestrel"),
     Search("The same arrangement in other shapes", "layout", "ascenda"),
     Search("Outline against solid", "overall", "vulpa-line"),
-    Search("A typed name finds logos and word marks that sound like it", "words", words="Bruelin"),
+    Search("A typed name finds logos and word marks that sound like it", "words", words="Brewlin"),
     Search("A logo's lettering is read, and finds word marks", "overall", "nomiq"),
     Search("Other drawings of the same thing", "subject", "windlark"),
     Search("The same colours in other shapes", "colour", "tidewick"),

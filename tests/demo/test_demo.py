@@ -22,7 +22,7 @@ def test_the_demo_starts_afresh_shows_every_channel_and_leaves_the_users_collect
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PROFIDB_URL", database_url)
     with profidb.connect(Server(home / "demo").create_database("demo")) as earlier:
-        earlier.add(key="left-over", words="Bruelin")
+        earlier.add(key="left-over", words="Brewlin")
 
     result = CliRunner().invoke(cli, ["demo"], catch_exceptions=False)
 
@@ -39,7 +39,7 @@ def test_the_demo_starts_afresh_shows_every_channel_and_leaves_the_users_collect
         "kestrel": {"aerolune-post"},
         "ascenda": {"stellivo"},
         "vulpa-line": {"vulpa"},
-        "Bruelin": {"brewlyn", "brulin-coffee"},
+        "Brewlin": {"brewlyn", "brulin-coffee"},
         "nomiq": {"nomik"},
         "windlark": {"marivo"},
         "tidewick": {"marivo"},
