@@ -76,6 +76,8 @@ SuppliedObject = TypedDict(
         "outline": NotRequired[list[list[float]]],
         "box": NotRequired[list[float]],
         "colour": NotRequired[str],
+        "hole": NotRequired[bool],  # paper that shows through the object beneath
+        "fill": NotRequired[float],  # the share of it that is ink; a small one makes it an outline
     },
 )
 

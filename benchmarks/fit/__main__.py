@@ -9,29 +9,17 @@ import numpy as np
 from benchmarks.drawings import Iconify
 from benchmarks.fit import projections, reference, samples, weights
 from profidb.channels.drawing.arrays import Numbers
+from profidb.channels.drawing.vectors import distinctiveness
 
 FAMILIES = 26_000
 FOLDERS = click.Path(exists=True, file_okay=False, path_type=Path)
-# What `ablate` leaves out in turn, by its names in weights.evidence.
-EVIDENCE = {
-    "Nothing": set(),
-    "Parts": {"parts"},
-    "Upright shape": {"upright"},
-    "Turned shape": {"turned"},
-    "Rarity": {"upright_rarity", "turned_rarity"},
-    "Layout": {"layout"},
-    "PCV": {"pcv"},
-    "Sizing": {"sizing"},
-    "Subgraphs": {"subgraphs"},
-    "Shape's support of a layout": {"layout_support"},
-}
 
 
 @click.group()
 def main() -> None:
     """Refit what profidb ships. Each step needs the later ones run again: projections, reference, weights.
 
-    Afterwards raise EXTRACTOR_VERSION, since stored descriptions no longer compare with new ones.
+    Afterwards raise EXTRACTOR_VERSION. After new projections, stored descriptions no longer compare with new ones.
     """
 
 
@@ -51,35 +39,24 @@ def fit_projections() -> None:
 
 
 @main.command("reference")
-def fit_reference() -> None:
-    """Draw the made-up marks against which a part's rarity is measured."""
+@click.argument("real", type=FOLDERS)
+def fit_reference(real: Path) -> None:
+    """Gather the parts against which rarity is measured, from made-up marks and a folder of real ones."""
     families = samples.families(Iconify(), FAMILIES, random.Random(0))
     with weights.processes() as pool:
-        _save("reference", reference.build(families, samples.fonts(), pool))
+        _save("reference", reference.build(families, samples.fonts(), sorted(real.iterdir()), pool))
 
 
 @main.command("weights")
 @click.argument("folders", type=FOLDERS, nargs=-1, required=True)
 def fit_weights(folders: tuple[Path, ...]) -> None:
-    """Choose the ranking's weights on retrieval benchmarks, and write them to the data and the schema."""
-    benches = [weights.load(folder) for folder in folders]
-    fitted = weights.fit(benches, weights.shipped(), set())
+    """Choose the weights of the parts' traits on retrieval benchmarks, and write them to the data."""
+    shipped = distinctiveness.trait_weights()
+    contests = [weights.Contest(weights.load(folder), shipped) for folder in folders]
+    fitted = weights.fit(contests, shipped)
     weights.save(fitted)
-    for folder, bench in zip(folders, benches, strict=True):
-        click.echo(f"{folder}: {weights.hits(bench, weights.scan(bench, fitted, set()))}")
-
-
-@main.command()
-@click.argument("folder", type=FOLDERS)
-def ablate(folder: Path) -> None:
-    """Print hit@1 / hit@10 of an exact scan with each kind of evidence left out in turn."""
-    bench = weights.load(folder)
-    for number, (name, without) in enumerate(EVIDENCE.items()):
-        table = weights.hits(bench, weights.scan(bench, weights.shipped(), without))
-        del table["held out"]
-        if not number:
-            click.echo(f"| Left out | {' | '.join(table)} |\n{'|---' * (len(table) + 1)}|")
-        click.echo(f"| {name} | {' | '.join(f'{first:.2f} / {ten:.2f}' for first, ten in table.values())} |")
+    for folder, contest in zip(folders, contests, strict=True):
+        click.echo(f"{folder}: {contest.hits(fitted)}")
 
 
 def _save(name: str, arrays: dict[str, Numbers]) -> None:

@@ -1,4 +1,4 @@
-"""Made-up marks whose parts say what is common: icons, lettering, frames, seals and primitives."""
+"""The parts that say what is common: of real marks, and of made-up icons, lettering, frames and primitives."""
 
 import random
 from functools import partial
@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
+from benchmarks.fit.formula import Parts
 from benchmarks.fit.samples import Family, Lettering, as_page, on_white, word
-from benchmarks.fit.weights import VECTORS, measures_of
+from benchmarks.fit.weights import measures_of, parts_of
 from benchmarks.retrieval.filings import filing
 from benchmarks.retrieval.lettering import Letterer
 from profidb.channels.drawing.arrays import Numbers, Pixels
@@ -17,7 +18,8 @@ from profidb.channels.drawing.objects.classes import primitive
 from profidb.description import GEOMETRIC_CLASSES
 from profidb.errors import NoShapesError
 
-MARKS, PARTS = 2000, 4096
+MARKS = 2000
+PARTS = 3072  # of each of the two sorts
 
 
 def mark(family: Family, fonts: list[str], seed: int) -> Pixels:
@@ -91,18 +93,22 @@ def _with_word(image: Image.Image, rng: random.Random, fonts: list[str]) -> Imag
     return both
 
 
-def vectors(job: tuple[Family, list[str], int]) -> Numbers:
-    """Both shape vectors of each part of one made-up mark, side by side."""
+def made_up(job: tuple[Family, list[str], int]) -> Parts | None:
     try:
-        measures = measures_of(as_page(mark(*job)))
+        return Parts.of(measures_of(as_page(mark(*job))))
     except NoShapesError:
-        return np.zeros((0, VECTORS["upright"] + VECTORS["turned"]))
-    return np.hstack([measures.upright, measures.turned])[: max(measures.sources) + 1]
+        return None
 
 
-def build(families: list[Family], fonts: list[str], pool: Pool) -> dict[str, Numbers]:
-    """The reference's vectors, one column a part."""
+def sample(marks: list[Parts | None]) -> dict[str, Numbers]:
+    """The shape vectors of PARTS parts, one column each. No picture can be drawn back from them."""
+    parts = Parts.joined([found for found in marks if found])
+    chosen = np.random.default_rng(0).permutation(np.flatnonzero(~parts.having("subgraph")))[:PARTS]
+    return {"upright": parts.upright[chosen].T, "turned": parts.turned[chosen].T}
+
+
+def build(families: list[Family], fonts: list[str], real: list[Path], pool: Pool) -> dict[str, Numbers]:
     icons = [family for family in families if not isinstance(family.styles[0], Lettering)]
     jobs = [(family, fonts, seed) for seed, family in enumerate(random.Random(0).sample(icons, MARKS))]
-    found = np.random.default_rng(0).permutation(np.concatenate(pool.map(vectors, jobs, 50)))[:PARTS].T
-    return {"upright": found[: VECTORS["upright"]], "turned": found[VECTORS["upright"] :]}
+    halves = sample(pool.map(made_up, jobs, 50)), sample([*pool.map(parts_of, real, 50)])
+    return {kind: np.hstack([half[kind] for half in halves]) for kind in halves[0]}

@@ -82,6 +82,13 @@ def extract_json(job: Job) -> bytes:
 
 def supplied_objects(description: Description) -> list[SuppliedObject]:
     """A description's objects as users give them, from which it can be made again."""
-    return [
-        {"class": o["class"], "outline": o["outline"], "colour": o["colour"]} for o in description["objects"]
-    ]
+    from profidb.channels.drawing.objects.supplied import FILL
+
+    found: list[SuppliedObject] = []
+    for o in description["objects"]:
+        found.append({"class": o["class"], "outline": o["outline"], "colour": o["colour"]})
+        if o["hole"]:
+            found[-1]["hole"] = True
+        if (fill := o["features"][FILL]) < 1:
+            found[-1]["fill"] = fill
+    return found

@@ -117,7 +117,7 @@ def _parts(measures: Measures, canvas: Canvas, numbers: dict[Shape, int]) -> lis
     biases = distinctiveness.biases(measures).astype(float).round(3).tolist()
     return [
         {
-            "kind": region.kind,
+            "kind": "layer" if region.flat else region.kind,
             "objects": sorted(numbers[shape] for shape in region.shapes if shape in numbers),
             "box": boxes[index],
             "share": round(region.share, 3),

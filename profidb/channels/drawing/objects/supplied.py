@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import cv2
@@ -10,7 +11,7 @@ import numpy as np
 from profidb.channels.drawing.arrays import Mask, Points, area_and_centroid, filled
 from profidb.channels.drawing.objects import classes, features
 from profidb.channels.drawing.segmentation.canvas import FAINTEST_INK, MARGIN, Canvas, working_scale
-from profidb.channels.drawing.segmentation.shapes import MOST_SHAPES, Scene, Shape, nest, pixel_area
+from profidb.channels.drawing.segmentation.shapes import LINING, MOST_SHAPES, SMALLEST_SHAPE, Scene, Shape, nest, pixel_area, trace
 from profidb.description import Object, SuppliedObject
 from profidb.errors import InvalidArgumentError
 
@@ -18,6 +19,7 @@ MOST_OBJECTS = 2000
 MOST_CORNERS = 10_000
 LONGEST_CLASS = 200
 LARGEST_COORDINATE = 1e7
+FILL = features.FEATURE_NAMES.index("fill")
 
 
 def checked(objects: Sequence[SuppliedObject]) -> list[Object]:
@@ -43,6 +45,9 @@ def _measured(given: Mapping[str, Any]) -> Object:
         raise ValueError(f'"class" must be a name of 1 to {LONGEST_CLASS} printable characters')
     if not re.fullmatch("#[0-9a-fA-F]{6}", str(colour)):
         raise ValueError('"colour" must look like "#1a2b3c"')
+    hole, fill = given.get("hole") or False, 1 if given.get("fill") is None else given["fill"]
+    if not isinstance(hole, bool) or not isinstance(fill, int | float) or not 0 < fill <= 1:
+        raise ValueError('"hole" must be true or false, and "fill" a number above 0, up to 1')
     outline = _outline(given, name)
     # Measured at one size, since the user's units may be anything.
     corner, unit = outline.min(axis=0), np.ptp(outline, axis=0).max() / 200
@@ -59,8 +64,8 @@ def _measured(given: Mapping[str, Any]) -> Object:
         "centroid": (corner + unit * np.array([centre.real, centre.imag])).round(5).tolist(),
         "area": float(area * unit**2),
         "colour": colour.lower(),
-        "hole": False,
-        "features": np.array([*measured, 1, lightness, 0]).round(3).tolist(),
+        "hole": hole,
+        "features": np.array([*measured, fill, lightness, 0]).round(3).tolist(),
     }
 
 
@@ -100,13 +105,27 @@ def draw(objects: list[Object]) -> tuple[Canvas, Scene, dict[Shape, int]]:
                 shape.crossing = other.crossing = True
         numbers[shape], masks[shape] = number, mask
     scene = nest(list(numbers), size)
+    fills = {shape: objects[number]["features"][FILL] for shape, number in numbers.items()}
+    if linings := [lining for shape in scene.shapes for lining in _lining(shape, masks[shape], fills[shape])]:
+        numbers = {replace(shape, parent=None, children=[]): number for shape, number in numbers.items()}
+        scene = nest([*numbers, *linings], size)
 
     shades = np.full(256, 255, np.uint8)
     for shape in scene.shapes:  # each against what it lies on, whatever their colours
-        on_paper = shape.parent is None or shades[shape.parent.label] > 127
-        shades[shape.label] = (90 * (shape.label % 2) if shape.crossing else 0) if on_paper else 255
+        beneath = shades[shape.parent.label] if shape.parent else 255
+        if not shape.hole:  # neighbours get unlike shades, so that a shared side is still an edge
+            shades[shape.label] = 255 if beneath < 128 else 60 * (shape.label % 3)
     step = np.full(2, 1 / scale)
     canvas = Canvas(
         cv2.LUT(scene.labels, shades), np.array([255.0]), FAINTEST_INK, corner - (MARGIN + 0.5) * step, step
     )
-    return canvas, scene, {shape: numbers[shape] for shape in scene.shapes}
+    return canvas, scene, {shape: numbers[shape] for shape in scene.shapes if shape in numbers}
+
+
+def _lining(shape: Shape, mask: Mask, fill: float) -> list[Shape]:
+    """The inner side of a shape that is only an outline: one with less ink than the objects on it explain."""
+    if fill > 1 - LINING or shape.own_area / shape.area - fill < 0.1:
+        return []
+    depth = cv2.distanceTransform(mask, cv2.DIST_L2, 3)
+    inside = (depth > np.quantile(depth[mask > 0], fill)).view(np.uint8)
+    return [replace(piece, hole=True) for piece, _ in trace(inside, SMALLEST_SHAPE)]

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from profidb.channels.drawing.arrays import Numbers, components
-from profidb.channels.drawing.parts import cuts, lettering
+from profidb.channels.drawing.parts import cuts, emblems, lettering
 from profidb.channels.drawing.parts.regions import Region
 from profidb.channels.drawing.segmentation.shapes import Scene, Shape
 from profidb.channels.drawing.vectors import layout
@@ -44,6 +44,10 @@ class Splitter:
         for region in chosen:
             region.share = min(self._weight(region) / self._weight(whole), 1)
             region.lettering = sum(s.length for s in region.shapes if s in self.letters) / region.length
+            if region is not whole:
+                parent = region.tops[0].parent
+                siblings = parent.children if parent else self.scene.roots
+                region.character = lettering.is_character(region, siblings, self.colours)
         return chosen
 
     def _weight(self, region: Region) -> float:
@@ -58,6 +62,9 @@ class Splitter:
             return self._inside(region)
         words = self._without_lettering(region)
         found = [*words, *self._inside(region), *self._clusters(region), *self._layers(region)]
+        if region.kind == "whole" and not region.loose:
+            found += emblems.figures(region, self.letters)
+            found += emblems.among_letters(region, self.letters, self.colours)
         if not self.letters.issuperset(region.tops) and not (region.margin and len(region.tops) == 1):
             found += cuts.from_words(region, self.scene.labels)
         return found if words else found + self._fiedler(region)
@@ -141,7 +148,7 @@ class Splitter:
         if len(region.tops) < 2:
             return []
         colours = self.colours[[shape.label for shape in region.tops]]
-        groups = components(np.abs(colours[:, None] - colours).max(axis=2) < 0.14)
+        groups = components(np.abs(colours[:, None] - colours).max(axis=2) < emblems.SAME_COLOUR)
         if not 2 <= len(groups) <= 4:
             return []
         layers = [Region("layer", [region.tops[index] for index in members]) for members in groups]

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from profidb.channels.drawing.arrays import components
+from profidb.channels.drawing.arrays import Numbers, components
+from profidb.channels.drawing.parts.regions import Region
 from profidb.channels.drawing.segmentation.shapes import Shape
 
 SOLID = 0.86  # ink over convex hull; letters other than I and l stay below it, discs and squares do not
@@ -71,3 +72,34 @@ def chains(shapes: list[Shape], size: float) -> list[Shape]:
         if len(members) >= FEWEST_CHAINED and neighbours < 3.3 and 2 * plain < len(members):
             found += [small[index] for index in members]
     return found
+
+
+def is_character(part: Region, siblings: list[Shape], colours: Numbers) -> bool:
+    """Whether a part stands in a row or column with strokes of its own height, colour and thickness.
+
+    A Chinese or Japanese character is several separate strokes, which do not line up as `lines` expects.
+    """
+    others = [shape for shape in siblings if shape not in part.tops]
+    if len(others) < 2 or part.span > 1.6 * part.size:
+        return False
+    ink = colours[max(part.tops, key=lambda shape: shape.own_area).label]
+    same_ink = np.abs(colours[[shape.label for shape in others]] - ink).max(axis=1) < 0.25
+    boxes = np.array([part.box, *(shape.box for shape in others)])
+    for along, across in (boxes[:, ::2], boxes[:, 1::2]), (boxes[:, 1::2], boxes[:, ::2]):
+        (start, end), (top, bottom) = along[0], across[0]
+        height = bottom - top
+        apart = np.maximum(along[1:, 0] - end, start - along[1:, 1])
+        shared = np.minimum(across[1:, 1], bottom) - np.maximum(across[1:, 0], top)
+        near = same_ink & (shared > 0.5 * np.ptp(across[1:], axis=1)) & (apart < 2.5 * height)
+        if near.sum() < 2 or apart[near].min() > 0.4 * height or np.ptp(along[1:][near]) < 1.5 * height:
+            continue
+        beside = [shape for shape, is_near in zip(others, near, strict=True) if is_near]
+        tall = np.ptp(across[1:][near], axis=1).max() > 0.6 * height  # unlike two lines of small letters
+        level = 0.85 * height < np.ptp(across[1:][near]) < 1.6 * height
+        if tall and level and 0.7 < _thickness(part.tops) / _thickness(beside) < 1.4:
+            return True
+    return False
+
+
+def _thickness(shapes: list[Shape]) -> float:
+    return sum(s.own_area for s in shapes) / sum(m.length for s in shapes for m in (s, *s.children))

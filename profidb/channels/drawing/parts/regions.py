@@ -20,6 +20,8 @@ class Region:
     share: float = 1.0  # of the mark's outlines, lettering and frames counting little
     lettering: float = 0.0  # of its own outlines
     margin: float = 0.0  # share of its size that a plain frame adds around its contents
+    character: bool = False  # one character, or a piece of one, in a line of writing
+    flat: bool = False  # read as if printed in one ink, so that shading and colours leave no edges
 
     @cached_property
     def shapes(self) -> list[Shape]:

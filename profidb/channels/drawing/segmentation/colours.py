@@ -14,10 +14,10 @@ MOST_COLOURS = 5
 
 
 def flat_ink(pixels: Pixels, mask: Mask) -> Mask | None:
-    """Ink away from any edge, or None if no ink meets ink of another colour."""
+    """Ink away from any edge, or None if all ink has one colour."""
     change = strongest(cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)))
     flat = mask & (change <= COLOUR_EDGE).view(np.uint8)
-    return flat if _mixed(mask, flat) else None
+    return flat if _mixed(mask, flat) or _varies(pixels, flat) else None
 
 
 def patches(piece: Shape, holes: list[Shape], pixels: Pixels, mask: Mask, flat: Mask) -> list[Shape]:
@@ -29,7 +29,7 @@ def patches(piece: Shape, holes: list[Shape], pixels: Pixels, mask: Mask, flat: 
     window = np.s_[top - 3 : bottom + 3, left - 3 : right + 3]
     pixels, mask, flat = pixels[window], mask[window], flat[window]
     rest = body_of(piece, holes, mask.shape, corner)
-    if not _mixed(rest, flat):
+    if not (_mixed(rest, flat) or _touching(pixels, rest & flat)):
         return []
 
     shapes: list[Shape] = []
@@ -45,7 +45,7 @@ def patches(piece: Shape, holes: list[Shape], pixels: Pixels, mask: Mask, flat: 
                 gap.hole = cv2.mean(mask, filled(gap.outline - corner, mask.shape))[0] < 0.5
             shapes += [patch, *gaps]
         rest &= ~layer
-        if not _mixed(rest, flat):
+        if not (_mixed(rest, flat) or _touching(pixels, rest & flat)):
             break
     if not shapes:
         return []
@@ -59,6 +59,20 @@ def patches(piece: Shape, holes: list[Shape], pixels: Pixels, mask: Mask, flat: 
 
 def _mixed(mask: Mask, flat: Mask) -> bool:
     return cv2.countNonZero(cv2.subtract(shrunk(mask, 3), flat)) >= SMALLEST_PATCH
+
+
+def _varies(pixels: Pixels, mask: Mask) -> bool:
+    return bool(cv2.meanStdDev(pixels, mask=mask)[1].max() > COLOUR_EDGE)
+
+
+def _touching(pixels: Pixels, flat: Mask) -> bool:
+    """Whether evenly coloured areas differ. Those that touch only at a corner have no edge between them."""
+    if not _varies(pixels, flat):
+        return False
+    cores = trace(flat, SMALLEST_PATCH)
+    return 1 < len(cores) <= 2 * MOST_COLOURS and not any(
+        cv2.meanStdDev(pixels, mask=body_of(*core, flat.shape))[1].max() > COLOUR_EDGE / 4 for core in cores
+    )
 
 
 def _largest_colour(pixels: Pixels, rest: Mask, flat: Mask) -> Mask | None:

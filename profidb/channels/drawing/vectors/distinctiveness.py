@@ -31,6 +31,8 @@ TRAITS = (
     "objects",
     "holes",
     "subgraph",
+    "flat",
+    "character",
 )
 NEIGHBOUR = 5  # rarity is the distance to about this nearest of the reference's parts
 ABSTAINS = -50.0  # a bias from which nothing can match
@@ -59,6 +61,8 @@ def traits(measures: Measures) -> Numbers:
                 math.log(layout.objects / 5) if layout else 0,
                 layout.holes if layout else 0,
                 index != source,
+                region.flat,
+                region.character,
             )
         )
     return np.array(rows, np.float32)
@@ -66,14 +70,14 @@ def traits(measures: Measures) -> Numbers:
 
 def biases(measures: Measures) -> Numbers:
     """One row a part, one column for each of KINDS."""
-    found = traits(measures) @ _weights()
+    found = traits(measures) @ trait_weights()
     found[max(measures.sources) + 1 :, :2] = ABSTAINS
     return found
 
 
 @cache
-def _weights() -> Numbers:
-    """Chosen by `python -m benchmarks.fit weights`, together with the constants in schema/score.sql."""
+def trait_weights() -> Numbers:
+    """One row for each of TRAITS, one column for each of KINDS. Chosen by `python -m benchmarks.fit weights`."""
     chosen = json.loads(files("profidb.channels.drawing").joinpath("data", "weights.json").read_bytes())
     return np.array([[chosen[kind].get(trait, 0) for kind in KINDS] for trait in TRAITS], np.float32)
 
