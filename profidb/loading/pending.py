@@ -144,5 +144,5 @@ def _job(
 ) -> Job:
     """`supplied` is the stored description if its objects are the user's own, which pixels cannot give."""
     objects = supplied_objects(supplied) if supplied else None
-    size = (supplied["width"], supplied["height"]) if supplied else None
+    size = (supplied["width"], supplied["height"]) if supplied and supplied["width"] else None
     return Job(content or b"", lessons, crop, objects, size, channels=tuple(channels), words=words)

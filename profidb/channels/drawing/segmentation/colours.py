@@ -33,11 +33,13 @@ def patches(piece: Shape, holes: list[Shape], pixels: Pixels, mask: Mask, flat: 
         return []
 
     shapes: list[Shape] = []
-    covered = np.zeros_like(rest)
+    covered, inland = np.zeros_like(rest), shrunk(mask, 1)
     for _ in range(MOST_COLOURS):
         layer = _largest_colour(pixels, rest, flat)
         if layer is None:
             break
+        # Where another colour fades into the paper, its rim may pass for this one, and would hang on as a thread.
+        layer &= inland | grown(shrunk(layer, 1), 1) | ~grown(shrunk(rest & ~layer, 1), 2)
         for patch, gaps in trace(layer, 2 * SMALLEST_SHAPE, corner):
             cv2.drawContours(covered, [patch.outline - corner], 0, 1, cv2.FILLED)
             for gap in gaps:
