@@ -61,7 +61,9 @@ def closeness(ours: Parts, theirs: Parts) -> Numbers:
     laid_out = ours.layout.any(axis=1), theirs.layout.any(axis=1)
     layout = _squared(ours.layout[laid_out[0]], theirs.layout[laid_out[1]])
     both = np.ix_(*laid_out)
-    found[2][both] = c["layout_support"] * (1 - turned[both]) - c["layout"] * np.log(layout + c["layout_floor"])
+    found[2][both] = c["layout_support"] * (1 - turned[both]) - c["layout"] * np.log(
+        layout + c["layout_floor"]
+    )
 
     subgraphs = ours.having("subgraph"), theirs.having("subgraph")
     found[:2, subgraphs[0]] = found[:2, :, subgraphs[1]] = found[2][np.ix_(*subgraphs)] = NOTHING

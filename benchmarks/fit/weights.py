@@ -73,7 +73,9 @@ def load(folder: Path) -> Bench:
     else:
         cases = [(task, name, answer) for task in truth for name, answer in truth[task].items()]
     with processes() as pool:
-        found = pool.map(parts_of, gallery + [folder / "queries" / task / name for task, name, _ in cases], 50)
+        found = pool.map(
+            parts_of, gallery + [folder / "queries" / task / name for task, name, _ in cases], 50
+        )
     tasks, answers = np.array([case[0] for case in cases]), np.array([place[case[2]] for case in cases])
     return Bench(found[: len(gallery)], found[len(gallery) :], tasks, answers)
 
@@ -99,7 +101,10 @@ class Contest:
             turn = np.concatenate([np.arange(RIVALS) // len(bench.gallery[answer]), np.zeros(RIVALS, int)])
             kinds, rows = np.divmod(order[turn % len(order), np.arange(len(columns))], len(query))
             self.closeness[number], self.kinds[number] = close[kinds, rows, columns], kinds
-            self.owners[number], self.traits[number] = owners[columns], query.traits[rows] + gallery.traits[columns]
+            self.owners[number], self.traits[number] = (
+                owners[columns],
+                query.traits[rows] + gallery.traits[columns],
+            )
 
     def evidence(self, weights: Numbers) -> Numbers:
         padded = np.vstack([weights.T, np.zeros(len(TRAITS), np.float32)])
@@ -126,7 +131,10 @@ class Contest:
         ranks = np.array([1 + len(set(o[a])) for o, a in zip(self.owners[:, RIVALS:], ahead, strict=True)])
         found, tasks = np.column_stack([ranks <= 1, (ranks <= 10) & ~ahead.all(axis=1)]), self.bench.tasks
         table = {task: found[tasks == task].mean(axis=0) for task in dict.fromkeys(tasks.tolist())}
-        table |= {"mean": np.mean(list(table.values()), axis=0), "held out": found[self.bench.held_out].mean(axis=0)}
+        table |= {
+            "mean": np.mean(list(table.values()), axis=0),
+            "held out": found[self.bench.held_out].mean(axis=0),
+        }
         return {task: (round(float(first), 3), round(float(ten), 3)) for task, (first, ten) in table.items()}
 
 

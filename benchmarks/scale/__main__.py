@@ -11,41 +11,37 @@ import click
 import psycopg
 
 from benchmarks.scale import report
-from benchmarks.scale.collection import SHARD, Collection
-from benchmarks.scale.steps import STEPS, Run
+from benchmarks.scale.collection import BATCH, Collection
+from benchmarks.scale.steps import PEERS, STEPS, Run
 from profidb.database.embedded import Server
 
 FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)
 
 
 @click.command(
-    help=f"Measure profidb beside DINOv2-small with pgvector.\n\nSTEPS, by default all: {', '.join(STEPS)}."
+    help="Measure profidb on a folder of real MARKS, beside a network with pgvector. FOLDER is for the work."
+    f"\n\nSTEPS, by default all: {', '.join(STEPS)}."
 )
+@click.argument("marks", type=FOLDER)
 @click.argument("folder", type=FOLDER)
 @click.argument("steps", nargs=-1, type=click.Choice(list(STEPS)), metavar="[STEPS]...")
-@click.option("--size", default=100_000, show_default=True, help=f"Images to store, a multiple of {SHARD}.")
+@click.option("--size", default=100_000, show_default=True, help=f"Marks to store, a multiple of {BATCH}.")
+@click.option("--channels", type=click.Choice(list(PEERS)), default="all", show_default=True)
 @click.option(
-    "--queries", default=200, show_default=True, type=click.IntRange(1, 900), help="For each latency."
+    "--queries", default=200, show_default=True, type=click.IntRange(1, 240), help="For each latency."
 )
-@click.option(
-    "--retrieval", type=FOLDER, help="A retrieval benchmark's folder. Default: build one in FOLDER."
-)
-@click.option("--render-only", is_flag=True, help="Fill FOLDER with the drawings, and measure nothing.")
-def main(
-    folder: Path, steps: tuple[str, ...], size: int, queries: int, retrieval: Path | None, render_only: bool
-) -> None:
-    if size < SHARD or size % SHARD:
-        raise click.BadParameter(f"must be a multiple of {SHARD}", param_hint="--size")
-    Collection(folder / "drawings", size).render()
-    if render_only:
-        return
+def main(marks: Path, folder: Path, steps: tuple[str, ...], size: int, channels: str, queries: int) -> None:
+    if size < BATCH or size % BATCH:
+        raise click.BadParameter(f"must be a multiple of {BATCH}", param_hint="--size")
+    collection = Collection(folder / "marks", size)
+    collection.fill(marks)
 
-    saved = folder / f"results-{size}.json"
-    results = json.loads(saved.read_text()) if steps and saved.exists() else {"size": size}
-    server = Server(folder / f"server-{size}")
-    run = Run(server, folder / "drawings", size, queries, retrieval or folder / "retrieval")
+    saved = folder / f"results-{channels}-{size}.json"
+    results = json.loads(saved.read_text()) if steps and saved.exists() else {}
+    server = Server(folder / f"server-{channels}-{size}")
+    run = Run(server, collection, channels, queries)
     try:
-        results["machine"] = _machine(server.start())
+        results |= {"size": size, "peer": PEERS[channels].MODEL, "machine": _machine(server.start())}
         for name in steps or STEPS:
             start = time.monotonic()
             results[name] = STEPS[name](run)
@@ -55,7 +51,6 @@ def main(
             )
     finally:
         server.stop()
-    report.plot(results, saved.with_suffix(".png"))
     click.echo(report.markdown(results))
 
 

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -34,24 +35,26 @@ def by_file(url: str) -> Iterator[Search]:
 
 
 @contextmanager
-def by_key(url: str) -> Iterator[Search]:
+def by_key(url: str, mode: str) -> Iterator[Search]:
     with psycopg.connect(url, autocommit=True) as sql:
-        yield lambda key: sql.execute("SELECT * FROM profidb.search(%s)", [key], prepare=True).fetchall()
+        yield lambda key: sql.execute(
+            "SELECT * FROM profidb.search(%s, mode => %s)", [key, mode], prepare=True
+        ).fetchall()
 
 
-def overlap(url: str, files: Sequence[Path], filter: dict[str, Any] | None) -> float:
-    """The share of an exact search's ten keys that a default search returns."""
+def overlap(url: str, files: Sequence[Path], filters: dict[str, dict[str, Any] | None]) -> dict[str, float]:
+    """For each filter, the share of an exact search's ten keys that a default search returns."""
     with profidb.connect(url) as db, ThreadPoolExecutor(os.cpu_count()) as pool:
+        queries = list(pool.map(db.describe, files))
 
-        def share(file: Path) -> float:
-            query = db.describe(file)
+        def share(filter: dict[str, Any] | None, query: profidb.Description) -> float:
             found, exact = (
                 {match.key for match in db.search(description=query, filter=filter, exact=exact)}
                 for exact in (False, True)
             )
             return len(found & exact) / len(exact)
 
-        return fmean(pool.map(share, files))
+        return {name: fmean(pool.map(partial(share, filter), queries)) for name, filter in filters.items()}
 
 
 def bytes_per_image(url: str) -> dict[str, float]:
@@ -63,10 +66,3 @@ def bytes_per_image(url: str) -> dict[str, float]:
             WHERE relnamespace = 'profidb'::regnamespace AND relkind = 'r' AND relname <> 'originals'
             ORDER BY 2 DESC""")
         return dict(sizes.fetchall())
-
-
-def rank(url: str, queries: dict[str, Path]) -> dict[str, list[str]]:
-    """Each query's ten best, by file name."""
-    _, _, output = process("-m", "profidb", "search", "--json", "--db", url, *queries.values())
-    found = {line["query"]: line.get("matches", []) for line in map(json.loads, output)}
-    return {name: [Path(match["key"]).name for match in found[str(path)]] for name, path in queries.items()}

@@ -1,27 +1,20 @@
-"""DINOv2-small with a pgvector HNSW index, as a user would build it.
-
-Run as a script, it is that user's search command: python -m benchmarks.scale.peer URL PRECISION FILE
-"""
+"""A network's embeddings with a pgvector HNSW index, as a user would build it."""
 
 import os
-import sys
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import psycopg
 from numpy.typing import NDArray
 from pgvector.psycopg import register_vector
 
-from benchmarks.peers import Dinov2
-
-if TYPE_CHECKING:
-    from benchmarks.scale.timing import Search
+from benchmarks.peers import Network
+from benchmarks.scale.timing import Search
 
 Vectors = NDArray[np.float32]
 
@@ -35,7 +28,7 @@ def use_threads(threads: int) -> None:
     torch.set_num_threads(threads)
 
 
-def embed(model: Dinov2, files: Sequence[Path]) -> tuple[Vectors, float]:
+def embed(model: Network, files: Sequence[Path]) -> tuple[Vectors, float]:
     """Embeddings, and images per second the faster way: all cores on one batch, or a batch on each core."""
     model.embed(files[: model.BATCH])
     vectors, rates = [], []
@@ -59,40 +52,26 @@ def padded(sample: Vectors, size: int, seed: int) -> Vectors:
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
-def load(url: str, vectors: Vectors) -> tuple[float, int]:
-    """Seconds to copy and index them, and the bytes that they take."""
+def load(url: str, vectors: Vectors) -> int:
+    """Copy and index them, and give the bytes that they take."""
     with psycopg.connect(url, autocommit=True) as sql:
         register_vector(sql)
         sql.execute(
             f"CREATE TABLE peer (id bigint PRIMARY KEY, embedding vector({vectors.shape[1]}) NOT NULL)"
         )
-        start = time.perf_counter()
         with sql.cursor().copy("COPY peer FROM STDIN (FORMAT binary)") as copy:
             copy.set_types(["int8", "vector"])
             for row in zip(count(), vectors):
                 copy.write_row(row)
         sql.execute("CREATE INDEX ON peer USING hnsw (embedding vector_ip_ops); ANALYZE peer")
-        seconds = time.perf_counter() - start
         [(size,)] = sql.execute("SELECT pg_total_relation_size('peer')")
-    return seconds, size
+    return size
 
 
 @contextmanager
-def by_vector(url: str, k: int) -> Iterator["Search"]:
+def by_vector(url: str, k: int) -> Iterator[Search]:
     with psycopg.connect(url, autocommit=True) as sql:
         register_vector(sql)
         sql.execute(f"SET hnsw.ef_search = {max(k, 40)}")  # 40 is the default; a scan gives no more rows
         sql.execute("SET enable_seqscan = off")
         yield lambda vector: sql.execute(_NEAREST, {"query": vector, "k": k}, prepare=True).fetchall()
-
-
-@contextmanager
-def by_file(url: str, model: Dinov2) -> Iterator["Search"]:
-    with by_vector(url, 10) as search:
-        yield lambda path: search(model.embed([path])[0])
-
-
-if __name__ == "__main__":
-    url, precision, file = sys.argv[1:]
-    with by_file(url, Dinov2(precision)) as search:
-        print(search(file))

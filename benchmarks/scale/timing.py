@@ -1,22 +1,18 @@
-"""Clocks: for single calls, for whole processes and for many clients at once."""
+"""Clocks: for single calls and for whole processes."""
 
-import multiprocessing
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
 
 WARM_UP = 10
-CLIENTS = (1, 4, 16)
 
 Search = Callable[[Any], object]
-Opener = Callable[[], AbstractContextManager[Search]]  # gives one client its own connection
+Opener = Callable[[], AbstractContextManager[Search]]
 
 # A child's peak counts from its parent's size, so a small process stands between them.
 _PEAK_OF = """
@@ -49,30 +45,3 @@ def process(*arguments: object) -> tuple[float, float, list[str]]:
     if done.returncode and not output:
         raise SystemExit(f"python {' '.join(python[1:4])} failed")
     return seconds, int(peak) * (1 if sys.platform == "darwin" else 1024) / 1e6, output
-
-
-def throughput(
-    opener: Opener, queries: Sequence[Any], clients: int, seconds: float, *, threads: bool
-) -> float:
-    """Searches per second, with every client asking again as soon as it is answered."""
-    context = multiprocessing.get_context("spawn")
-    pool = ThreadPoolExecutor(clients) if threads else ProcessPoolExecutor(clients, context)
-    with pool, context.Manager() as manager:
-        ready = manager.Barrier(clients, timeout=120)
-        shares = [queries[number::clients] for number in range(clients)]
-        jobs = [pool.submit(_client, opener, share, ready, seconds) for share in shares]
-        spans = [job.result() for job in jobs]
-    return sum(count for count, _ in spans) / max(elapsed for _, elapsed in spans)
-
-
-def _client(opener: Opener, queries: Sequence[Any], ready: Any, seconds: float) -> tuple[int, float]:
-    with opener() as search:
-        stream = cycle(queries)
-        for query in islice(stream, 2):
-            search(query)
-        ready.wait()
-        start, count = time.perf_counter(), 0
-        while (elapsed := time.perf_counter() - start) < seconds:
-            search(next(stream))
-            count += 1
-        return count, elapsed

@@ -29,7 +29,10 @@ def test_the_formula_on_arrays_agrees_with_the_sql(sql):
     found, expected = [], []
     for ours, query in zip(parts, descriptions, strict=True):
         for theirs, stored in zip(parts, descriptions, strict=True):
-            biases = formula.biases(ours, trait_weights())[:, :, None] + formula.biases(theirs, trait_weights())[:, None]
+            biases = (
+                formula.biases(ours, trait_weights())[:, :, None]
+                + formula.biases(theirs, trait_weights())[:, None]
+            )
             found.append(formula.score((formula.closeness(ours, theirs) + biases).max()))
             expected += sql.execute("SELECT score FROM profidb.compare(%s, %s)", [query, stored]).fetchone()
     assert min(expected) < 0.1 < 0.9 < max(expected)

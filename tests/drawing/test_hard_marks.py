@@ -75,7 +75,9 @@ def characters(*seeds):
     for place, seed in enumerate(seeds):
         chance, left = np.random.default_rng(seed), 20 + 120 * place
         for y in 25, chance.integers(55, 90), 118:
-            ImageDraw.Draw(page).rectangle((left + chance.integers(25), y, left + 75 + chance.integers(25), y + 8), 0)
+            ImageDraw.Draw(page).rectangle(
+                (left + chance.integers(25), y, left + 75 + chance.integers(25), y + 8), 0
+            )
         for x in chance.choice([20, 45, 70], 2, replace=False):
             ImageDraw.Draw(page).rectangle((left + x, 25 + 30 * chance.integers(2), left + x + 8, 125), 0)
     return page
@@ -89,7 +91,9 @@ def test_names_that_share_one_character_are_not_look_alikes(sql, seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("drawn", [inked, tiled, lambda mask: framed(inked(mask))], ids=["cut", "tile", "ring"])
+@pytest.mark.parametrize(
+    "drawn", [inked, tiled, lambda mask: framed(inked(mask))], ids=["cut", "tile", "ring"]
+)
 def test_a_sketch_of_all_a_marks_objects_finds_it(sql, drawn, seed):
     mark = described(drawn(device(seed)))
     assert score(sql, describe_objects(supplied_objects(mark)), mark) > 0.8

@@ -36,15 +36,21 @@ def weighing(kilos, *parts):
 
 
 def compare(sql, a, b, mode="overall"):
-    return sql.execute("SELECT * FROM profidb.compare(%s, %s, %s)", [json.dumps(a), json.dumps(b), mode]).fetchone()
+    return sql.execute(
+        "SELECT * FROM profidb.compare(%s, %s, %s)", [json.dumps(a), json.dumps(b), mode]
+    ).fetchone()
 
 
 def status(sql):
-    return sql.execute("SELECT counting, pending, failed FROM profidb.channel_status() WHERE name = 'mass'").fetchone()
+    return sql.execute(
+        "SELECT counting, pending, failed FROM profidb.channel_status() WHERE name = 'mass'"
+    ).fetchone()
 
 
 def fill(sql, key, fields):
-    sql.execute("SELECT profidb._fill(ARRAY[profidb._image_id(%s)], ARRAY[%s::json])", [key, json.dumps(fields)])
+    sql.execute(
+        "SELECT profidb._fill(ARRAY[profidb._image_id(%s)], ARRAY[%s::json])", [key, json.dumps(fields)]
+    )
 
 
 def test_a_new_channel_is_stored_searched_fused_and_explained(sql):

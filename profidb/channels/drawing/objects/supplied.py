@@ -11,7 +11,16 @@ import numpy as np
 from profidb.channels.drawing.arrays import Mask, Points, area_and_centroid, filled
 from profidb.channels.drawing.objects import classes, features
 from profidb.channels.drawing.segmentation.canvas import FAINTEST_INK, MARGIN, Canvas, working_scale
-from profidb.channels.drawing.segmentation.shapes import LINING, MOST_SHAPES, SMALLEST_SHAPE, Scene, Shape, nest, pixel_area, trace
+from profidb.channels.drawing.segmentation.shapes import (
+    LINING,
+    MOST_SHAPES,
+    SMALLEST_SHAPE,
+    Scene,
+    Shape,
+    nest,
+    pixel_area,
+    trace,
+)
 from profidb.description import Object, SuppliedObject
 from profidb.errors import InvalidArgumentError
 

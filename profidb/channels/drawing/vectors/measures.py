@@ -61,8 +61,15 @@ def _flattened(regions: list[Region], scene: Scene, found: edges.Edges) -> list[
     for region in regions[:MAIN_PARTS]:
         own = [shape.label for shape in region.shapes]
         on_paper = all(top.parent is None for top in region.tops)
-        solid = not any(s.hole for s in region.shapes) and all(s.area > 0.95 * s.hull_area for s in region.tops)
-        if on_paper and not solid and region.lettering < 0.5 and outline[own].sum() < FLAT_BELOW * every[own].sum():
+        solid = not any(s.hole for s in region.shapes) and all(
+            s.area > 0.95 * s.hull_area for s in region.tops
+        )
+        if (
+            on_paper
+            and not solid
+            and region.lettering < 0.5
+            and outline[own].sum() < FLAT_BELOW * every[own].sum()
+        ):
             flat.append(replace(region, flat=True))
     return flat[:MOST_FLAT]
 
