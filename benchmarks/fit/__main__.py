@@ -51,12 +51,11 @@ def fit_reference(real: Path) -> None:
 @click.argument("folders", type=FOLDERS, nargs=-1, required=True)
 def fit_weights(folders: tuple[Path, ...]) -> None:
     """Choose the weights of the parts' traits on retrieval benchmarks, and write them to the data."""
-    shipped = distinctiveness.trait_weights()
-    contests = [weights.Contest(weights.load(folder), shipped) for folder in folders]
-    fitted = weights.fit(contests, shipped)
+    benches = [weights.load(folder) for folder in folders]
+    fitted = weights.fit(benches, distinctiveness.trait_weights())
     weights.save(fitted)
-    for folder, contest in zip(folders, contests, strict=True):
-        click.echo(f"{folder}: {contest.hits(fitted)}")
+    for folder, bench in zip(folders, benches, strict=True):
+        click.echo(f"{folder}: {weights.Contest(bench, fitted).hits(fitted)}")
 
 
 def _save(name: str, arrays: dict[str, Numbers]) -> None:

@@ -34,8 +34,8 @@ USED_TRAITS = {
     "turned": (*_SHARED, "lettering", "character", "flat", "turned_rarity"),
     "layout": (*_SHARED, "objects", "holes", "subgraph"),
 }
-RIVALS = 60  # pairs of parts with wrong answers that are kept for each query
-RESTRAINT = 0.004  # pull towards the shipped weights, which were also fitted on turned copies
+OWN, RIVALS = 3, 50  # pairs of parts kept for each query and kind of evidence: with the answer, and with others
+RESTRAINT = 0.01  # pull towards the shipped weights, which were also fitted on turned copies
 
 
 def processes() -> Pool:
@@ -88,38 +88,37 @@ class Contest:
         gallery = Parts.joined(bench.gallery)
         owners = np.repeat(np.arange(len(bench.gallery)), [len(mark) for mark in bench.gallery])
         theirs = formula.biases(gallery, weights)[:, None]
-        shape = len(bench.queries), 2 * RIVALS  # the answer's pairs, then the rivals'
-        self.closeness, self.kinds = np.zeros(shape, np.float32), np.zeros(shape, int)
-        self.owners, self.traits = np.zeros(shape, int), np.zeros((*shape, len(TRAITS)), np.float32)
+        kinds = np.arange(len(KINDS) + 1)
+        self.kinds = np.concatenate([kinds.repeat(OWN), kinds.repeat(RIVALS)])  # the answer's pairs come first
+        self.own = OWN * len(kinds)
+        shape = len(bench.queries), len(self.kinds)
+        self.closeness, self.owners = np.zeros(shape, np.float32), np.zeros(shape, int)
+        self.traits = np.zeros((*shape, len(TRAITS)), np.float32)
         for number, (query, answer) in enumerate(zip(bench.queries, bench.answers, strict=True)):
             close = formula.closeness(query, gallery)
             evidence = close + formula.biases(query, weights)[:, :, None] + theirs
-            rivals = np.argpartition(np.where(owners == answer, np.inf, -evidence.max(axis=(0, 1))), RIVALS)
-            columns = np.concatenate([np.resize(np.flatnonzero(owners == answer), RIVALS), rivals[:RIVALS]])
-            order = np.argsort(-evidence[:, :, columns].reshape(-1, len(columns)), axis=0)
-            # The answer's parts are listed several times, each time with their next best pair.
-            turn = np.concatenate([np.arange(RIVALS) // len(bench.gallery[answer]), np.zeros(RIVALS, int)])
-            kinds, rows = np.divmod(order[turn % len(order), np.arange(len(columns))], len(query))
-            self.closeness[number], self.kinds[number] = close[kinds, rows, columns], kinds
-            self.owners[number], self.traits[number] = (
-                owners[columns],
-                query.traits[rows] + gallery.traits[columns],
-            )
+            best, right = evidence.max(axis=1), np.flatnonzero(owners == answer)
+            own = right[np.argsort(-best[:, right])[:, np.arange(OWN) % len(right)]]
+            best[:, right] = -np.inf
+            columns = np.concatenate([own.ravel(), np.argpartition(-best, RIVALS)[:, :RIVALS].ravel()])
+            rows = evidence[self.kinds, :, columns].argmax(axis=1)
+            self.closeness[number], self.owners[number] = close[self.kinds, rows, columns], owners[columns]
+            self.traits[number] = query.traits[rows] + gallery.traits[columns]
 
     def evidence(self, weights: Numbers) -> Numbers:
         padded = np.vstack([weights.T, np.zeros(len(TRAITS), np.float32)])
-        return self.closeness + np.einsum("qpt,qpt->qp", self.traits, padded[self.kinds])
+        return self.closeness + np.einsum("qpt,pt->qp", self.traits, padded[self.kinds])
 
     def gradient(self, weights: Numbers) -> Numbers:
         evidence = self.evidence(weights)
-        best = evidence[:, :RIVALS].argmax(axis=1)
-        right, rivals = evidence[np.arange(len(best)), best], evidence[:, RIVALS:]
+        best = evidence[:, :self.own].argmax(axis=1)
+        right, rivals = evidence[np.arange(len(best)), best], evidence[:, self.own:]
         wrong = np.logaddexp.reduce(rivals, axis=1)
         # The answer should lead, and zero should part it from the rest, so that scores compare across queries.
         ranking = _slope(wrong - right, 3)
         slopes = np.zeros_like(evidence)
         slopes[np.arange(len(best)), best] = -ranking - 0.25 * _slope(-right, 2)
-        slopes[:, RIVALS:] = np.exp(rivals - wrong[:, None]) * (ranking + 0.25 * _slope(wrong, 2))[:, None]
+        slopes[:, self.own:] = np.exp(rivals - wrong[:, None]) * (ranking + 0.25 * _slope(wrong, 2))[:, None]
         slopes[self.bench.held_out] = 0
         by_kind = [np.tensordot(slopes * (self.kinds == kind), self.traits, 2) for kind in range(len(KINDS))]
         return np.column_stack(by_kind) / len(best)
@@ -127,9 +126,9 @@ class Contest:
     def hits(self, weights: Numbers) -> dict[str, tuple[float, float]]:
         """hit@1 and hit@10 for each task, their mean, and the same over the queries that were left out."""
         evidence = self.evidence(weights)
-        ahead = evidence[:, RIVALS:] >= evidence[:, :RIVALS].max(axis=1, keepdims=True)
-        ranks = np.array([1 + len(set(o[a])) for o, a in zip(self.owners[:, RIVALS:], ahead, strict=True)])
-        found, tasks = np.column_stack([ranks <= 1, (ranks <= 10) & ~ahead.all(axis=1)]), self.bench.tasks
+        ahead = evidence[:, self.own:] >= evidence[:, :self.own].max(axis=1, keepdims=True)
+        ranks = np.array([1 + len(set(o[a])) for o, a in zip(self.owners[:, self.own:], ahead, strict=True)])
+        found, tasks = np.column_stack([ranks <= 1, ranks <= 10]), self.bench.tasks
         table = {task: found[tasks == task].mean(axis=0) for task in dict.fromkeys(tasks.tolist())}
         table |= {
             "mean": np.mean(list(table.values()), axis=0),
@@ -143,15 +142,18 @@ def _slope(margin: Numbers, scale: float) -> Numbers:
     return expit(margin) / (1 + np.logaddexp(0, margin) / scale)
 
 
-def fit(contests: list[Contest], start: Numbers, steps: int = 200) -> Numbers:
-    """Adam, with a step that falls to nothing."""
+def fit(benches: list[Bench], start: Numbers, rounds: int = 3, steps: int = 40) -> Numbers:
+    """By Adam. Rounds are short and each finds the rivals afresh, since other weights bring other rivals."""
     used = np.array([[trait in USED_TRAITS[kind] for kind in KINDS] for trait in TRAITS])
-    weights, mean, square = start.copy(), np.zeros_like(start), np.zeros_like(start)
-    for step in range(steps):
-        gradient = sum(contest.gradient(weights) for contest in contests) + RESTRAINT * (weights - start)
-        mean += 0.2 * (gradient - mean)
-        square += 0.05 * (gradient**2 - square)
-        weights -= 0.05 * (1 - step / steps) * used * mean / (np.sqrt(square) + 1e-8)
+    weights, contests = start.copy(), []
+    for _ in range(rounds):
+        contests += [Contest(bench, weights) for bench in benches]
+        mean, square = np.zeros_like(start), np.zeros_like(start)
+        for step in range(steps):
+            gradient = np.mean([c.gradient(weights) for c in contests], axis=0) + RESTRAINT * (weights - start)
+            mean += 0.2 * (gradient - mean)
+            square += 0.05 * (gradient**2 - square)
+            weights -= 0.012 * (1 - step / steps) * used * mean / (np.sqrt(square) + 1e-8)
     return weights
 
 

@@ -1,7 +1,7 @@
 """Marks as files, in numbered batches that collections of every size share.
 
-The real marks come first, as they are. Further ones are made by varying a real mark and setting it beside or above
-an icon or a piece of another real mark.
+The real marks come first, as they are. Each further one is a varied real mark, set beside or below an icon
+or another varied real mark.
 """
 
 import json
@@ -26,7 +26,7 @@ FILTER_FIELDS = {"tenth": 10, "hundredth": 100, "thousandth": 1000}
 
 @dataclass(frozen=True)
 class Collection:
-    """`size` marks to store, a multiple of BATCH. Two more batches of real marks are for queries and a later load."""
+    """`size` marks to store, a multiple of BATCH. Two more batches are for queries and a later load."""
 
     folder: Path
     size: int

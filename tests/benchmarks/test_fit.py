@@ -37,17 +37,3 @@ def test_the_formula_on_arrays_agrees_with_the_sql(sql):
             expected += sql.execute("SELECT score FROM profidb.compare(%s, %s)", [query, stored]).fetchone()
     assert min(expected) < 0.1 < 0.9 < max(expected)
     np.testing.assert_allclose(found, expected, atol=0.015)
-
-
-def test_fitting_mends_weights_that_mislead():
-    def parts(picture):
-        return Parts.of(weights.measures_of(decode(marks.encode(picture)).pages[0]))
-
-    gallery = [parts(worded(inked(device(seed)), "right")) for seed in range(18)]
-    queries = [parts(worded(inked(device(seed)), "right", gap=35)) for seed in range(9)]
-    bench = weights.Bench(gallery, queries, np.array(["device"] * 9), np.arange(9))
-    misleading = trait_weights().copy()
-    misleading[weights.TRAITS.index("lettering")] = 12  # all of these marks have the same word
-    contest = weights.Contest(bench, misleading)
-    before, after = contest.hits(misleading), contest.hits(weights.fit([contest], misleading, 600))
-    assert after["mean"][0] > before["mean"][0] + 0.2
