@@ -11,7 +11,7 @@ from typing import Any, NotRequired, TypedDict
 CHANNELS = tuple(module.name for module in iter_modules([str(Path(__file__).with_name("channels"))]))
 
 # The drawing channel's version. Raise it, here and in its SQL, whenever the same pixels give other numbers.
-EXTRACTOR_VERSION = 1
+EXTRACTOR_VERSION = 2
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
 

@@ -46,7 +46,7 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE kind WHEN 'whole' THEN 'the whole' WHEN 'device' THEN 'the device' WHEN 'word' THEN 'a row of letters or shapes'
     WHEN 'inside' THEN 'the framed part' WHEN 'subgraph' THEN 'most' ELSE 'a part' END;
 
--- The bands are those of the score table in docs/method.md.
+-- The bands are those of the score table in docs/accuracy.md.
 CREATE FUNCTION profidb._drawing_reason(evidence jsonb, score double precision) RETURNS text
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
 SET search_path = pg_catalog, pg_temp
@@ -92,4 +92,4 @@ BEGIN
 END;
 $$;
 
-SELECT profidb._register_channel('drawing', 1, oldest => 1, modes => '{layout, shape, objects}');
+SELECT profidb._register_channel('drawing', 2, oldest => 1, modes => '{layout, shape, objects}');
