@@ -4,13 +4,14 @@ docs/channels.md says what a channel provides. They are imported only when they 
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from contextlib import nullcontext, suppress
 from importlib import import_module
 from types import ModuleType
 from typing import Any
 
 from profidb.description import CHANNELS, Description
-from profidb.errors import InvalidArgumentError, VersionMismatchError
+from profidb.errors import ExtractorError, InvalidArgumentError, VersionMismatchError
 
 # ONNX Runtime reports its use to its maker unless this is set before it is first imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -24,11 +25,18 @@ def channel(name: str) -> ModuleType:
     return import_module(f"{__name__}.{name}")
 
 
-def prepare(names: Iterable[str]) -> None:
-    """Fetch the channels' models. Call it before extraction, whose processes have a time limit."""
+def prepare(names: Iterable[str], waiting: Collection[str] = ()) -> tuple[str, ...]:
+    """Fetch the channels' models, and give the channels that can run. Extraction has a time limit, so call it first.
+
+    A `waiting` channel does not count in searches yet, so one whose model cannot be had is only left out: it stays
+    pending for the new pictures, as it is for the stored ones. Any other raises ExtractorError.
+    """
+    ready = []
     for name in names:
-        if fetch := getattr(channel(name), "prepare", None):
-            fetch()
+        with suppress(ExtractorError) if name in waiting else nullcontext():
+            getattr(channel(name), "prepare", lambda: None)()
+            ready.append(name)
+    return tuple(ready)
 
 
 def with_texts(description: Description | None, texts: dict[str, str | None]) -> Description:

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from profidb import channels
 from profidb.cli.common import (
     db_option,
     echo_json,
@@ -25,7 +24,6 @@ from profidb.cli.hints import shortfall, unknown_classes
 from profidb.cli.options import crop_option, filter_option, mode_option, objects_option
 from profidb.cli.queries import Query, described, in_order
 from profidb.cli.reporting import report_option
-from profidb.client.searching import channels_for
 from profidb.description import Box, SuppliedObject
 from profidb.errors import ImageError
 from profidb.ingest.extraction import Job
@@ -98,8 +96,7 @@ def command(
         warn_of_backlog(db)
         queries: Iterator[Query]
         if paths:
-            names = channels_for(options["mode"], db.run(db.session.known()).channels)
-            channels.prepare(names)
+            names = db.run(db.session.known()).channels_for(options["mode"])
             alone = len(paths) == 1 and not os.path.isdir(paths[0])
             template = Job(b"", crop=crop, channels=names, words=texts["words"], urgent=alone)
             queries = (replace(query, arguments=texts) for query in described(pool, paths, template))

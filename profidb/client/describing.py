@@ -57,10 +57,8 @@ def extracted(
     """An image's bytes and its description in the `wanted` channels, or in all that the database uses."""
     state = yield from session.known()
     names = tuple(state.channels) if wanted is None else wanted
-    if source is not None and not session.prepared.issuperset(names):
-        # Not a compute step, which may run in a process with a time limit.
-        yield Bulk(lambda _: channels.prepare(names))
-        session.prepared |= set(names)
+    if source is not None:
+        names = yield from session.prepared(names, state.waiting if wanted is None else ())
     return (yield from compute(read_and_describe, source, objects, crop, state.examples, names, words))
 
 

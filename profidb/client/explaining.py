@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 from profidb.client.describing import extracted, labelled, selected, typed
 from profidb.client.images import checked_key
 from profidb.client.methods import Method
-from profidb.client.searching import channels_for
 from profidb.client.session import Session
 from profidb.database.steps import Operation, compute, json_text, rows
 from profidb.decoding.sources import Source
@@ -51,7 +50,7 @@ def explain(
         raise InvalidArgumentError("explain takes two marks, or one mark and typed words or a subject")
     if len(given) == len(texts) == 1 and mode == "overall":
         [mode] = texts  # as a search by that text alone does
-    wanted = channels_for(mode, (yield from session.refresh()).channels)
+    wanted = (yield from session.refresh()).channels_for(mode)
 
     if len(given) == 2:
         query = yield from _mark(session, *given[0], "query", wanted, crop, words)

@@ -105,7 +105,7 @@ def search(
 
     state, used = (yield from session.known()), None
     while True:
-        wanted = ("drawing",) if select is not None else channels_for(mode, state.channels)
+        wanted = ("drawing",) if select is not None else state.channels_for(mode)
         if (source is not None or objects is not None) and used != wanted:
             content, description = yield from extracted(session, source, objects, crop, words, wanted)
             source, used = content or None, wanted  # a stream cannot be read twice
@@ -114,14 +114,9 @@ def search(
         # Ranking reads no outlines, and they are most of a description.
         ranked_by = {name: field for name, field in query.items() if name != "objects"} | additions
         found, notices = yield from noticed(_BY_DESCRIPTION, options | {"description": json_text(ranked_by)})
-        if state.is_current(*found[0][:2]):
-            return Matches((Match(*row[2:]) for row in found if row[2] is not None), session.draw, notices)
+        if state.is_current(*found[0][:3]):
+            return Matches((Match(*row[3:]) for row in found if row[3] is not None), session.draw, notices)
         state = yield from session.refresh()
-
-
-def channels_for(mode: Mode, enabled: Sequence[str]) -> tuple[str, ...]:
-    """What a query must be described by. The drawing is always among them, for the threshold."""
-    return tuple(name for name in enabled if mode in ("overall", name) or name == "drawing")
 
 
 def _keys(keys: Sequence[str]) -> list[str]:

@@ -1,29 +1,39 @@
 """What a client remembers between operations."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple, TypeVar
 
+from profidb import channels
 from profidb.database.revision import REVISION_QUERY, check_revision
-from profidb.database.steps import Operation, rows
+from profidb.database.steps import Bulk, Operation, rows
 from profidb.description import Lessons
-from profidb.models import Match
+from profidb.models import Match, Mode
 
 T = TypeVar("T")
 
 
-# Changes whenever the taught classes or the enabled channels do.
-STAMP = "profidb._lessons_stamp(), profidb._wanted_channels()"
+# Changes whenever the taught classes or the channels in use do.
+STAMP = "profidb._lessons_stamp(), profidb._wanted_channels(), profidb._waiting_channels()"
 
 
 class State(NamedTuple):
     """What a description depends on besides its image."""
 
     stamp: str  # of the taught classes
-    channels: list[str]
+    channels: list[str]  # those that are enabled
+    waiting: list[str]  # those of them that do not count yet
     examples: Lessons
 
-    def is_current(self, stamp: str, channels: list[str]) -> bool:
-        return (stamp, channels) == (self.stamp, self.channels)
+    def is_current(self, stamp: str, channels: list[str], waiting: list[str]) -> bool:
+        return (stamp, channels, waiting) == self[:3]
+
+    def channels_for(self, mode: Mode) -> tuple[str, ...]:
+        """What a query must be described by. The drawing is always among them, for the threshold."""
+        return tuple(
+            name
+            for name in self.channels
+            if name in ("drawing", mode) or (mode == "overall" and name not in self.waiting)
+        )
 
 
 class Session:
@@ -31,8 +41,8 @@ class Session:
 
     def __init__(self, draw: Callable[[Sequence[Match]], str | None]) -> None:
         self.draw = draw  # matches as HTML, for notebooks
-        self.lessons = State("", [], {})  # statements that rely on it check that it still holds
-        self.prepared: set[str] = set()  # the channels whose models are at hand
+        self.lessons = State("", [], [], {})  # statements that rely on it check that it still holds
+        self._prepared: dict[Hashable, tuple[str, ...]] = {}
         self._schema_checked = False
 
     def checked(self, operation: Operation[T]) -> Operation[T]:
@@ -51,3 +61,10 @@ class Session:
         [row] = yield from rows(f"SELECT {STAMP}, profidb.lessons()")
         self.lessons = state = State(*row)
         return state
+
+    def prepared(self, names: Sequence[str], waiting: Sequence[str] = ()) -> Operation[tuple[str, ...]]:
+        """`channels.prepare`, remembered, so that a host with no network does not try again for each image."""
+        if (asked := (tuple(names), tuple(waiting))) not in self._prepared:
+            # Not a compute step, which may run in a process with a time limit.
+            self._prepared[asked] = yield Bulk(lambda _: channels.prepare(*asked))
+        return self._prepared[asked]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from profidb.channels import prepare
 from profidb.database.steps import Run, json_text, noticed, rows, value
 from profidb.errors import (
     ImageError,
@@ -111,7 +112,10 @@ class Loader:
                     self._start(WATCH_DESCRIPTION, parameters | {"description": outcome.decode()})
 
     def _plans(self, entries: list[Entry], advance: Callable[[], object]) -> Iterator[tuple[Any, Job | None]]:
-        lessons, channels = self._run(rows("SELECT profidb.lessons(), profidb._wanted_channels()"))[0]
+        [(lessons, wanted, waiting)] = self._run(
+            rows("SELECT profidb.lessons(), profidb._wanted_channels(), profidb._waiting_channels()")
+        )
+        channels = prepare(wanted, waiting)
         paths: dict[str, str] = {}
         for entry in entries:
             advance()

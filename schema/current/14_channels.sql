@@ -53,6 +53,11 @@ CREATE FUNCTION profidb._wanted_channels() RETURNS text[]
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN ARRAY(SELECT name FROM profidb.channels WHERE enabled ORDER BY name);
 
+-- Those of them that do not count yet.
+CREATE FUNCTION profidb._waiting_channels() RETURNS text[]
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN ARRAY(SELECT name FROM profidb.channels WHERE enabled AND NOT counting ORDER BY name);
+
 -- Complete channels start to count. This changes a row for each, so it keeps no writer waiting.
 -- It has the owner's rights so as to see every tenant's pending pictures.
 CREATE FUNCTION profidb._switch_channels() RETURNS text[]

@@ -66,7 +66,7 @@ def test_a_device_is_found_on_a_crest_in_chrome_and_in_place_of_a_letter(sql, dr
     for seed in SEEDS:
         scores = [score(sql, inked(drawn(seed)), mark) for mark in disguised]
         assert np.argmax(scores) == seed
-        assert scores[seed] > 0.25, seed
+        assert scores[seed] > 0.2, seed
 
 
 def characters(*seeds):

@@ -47,7 +47,9 @@ class Splitter:
             if region is not whole:
                 parent = region.tops[0].parent
                 siblings = parent.children if parent else self.scene.roots
-                region.character = lettering.is_character(region, siblings, self.colours)
+                region.character = any(
+                    other.character and set(other.shapes) >= set(region.tops) for other in chosen
+                ) or lettering.is_character(region, siblings, self.colours)
         return chosen
 
     def _weight(self, region: Region) -> float:
