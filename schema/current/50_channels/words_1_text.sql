@@ -59,26 +59,38 @@ $$;
 CREATE FUNCTION profidb._as_spoken(latin text) RETURNS text
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
-    said text COLLATE "C" := ' ' || latin || ' ';
+    said text COLLATE "C" := ' ' || replace(latin, 'y', 'i') || ' ';
+    pair text COLLATE "C";
 BEGIN
-    said := replace(replace(replace(replace(replace(said, 'ph', 'f'), 'ight', 'it'), 'qu', 'kv'), 'x', 'ks'), 'tech', 'tek');
-    said := replace(replace(replace(said, ' kn', ' n'), ' wr', ' r'), ' psy', ' sy');
+    said := replace(replace(replace(replace(said, ' kn', ' n'), ' wr', ' r'), ' psi', ' si'), ' xe', ' ze');
+    said := replace(replace(replace(replace(said, 'qu', 'kv'), 'x', 'ks'), 'ew ', 'u '), 'ue ', 'u ');
     IF strpos(said, 'h') > 0 THEN
+        said := replace(replace(replace(said, 'ph', 'f'), 'ight', 'it'), 'tech', 'tek');
         said := regexp_replace(said, 'ch([lnrt])', 'k\1', 'g');
         said := regexp_replace(regexp_replace(said, '[st]?ch|sh', 'C', 'g'), '([a-z])h', '\1', 'g');
     END IF;
-    said := replace(replace(replace(said, 'ce', 'se'), 'ci', 'si'), 'cy', 'sy');
-    said := regexp_replace(said, 'e[eai]|ie|ey\M', 'i', 'g');
-    said := translate(replace(replace(said, 'oo', 'u'), 'ou', 'u'), 'cqwyzC', 'kkvisc');
-    said := regexp_replace(said, '([a-z][a-z])(er|re|or) ', '\1a ', 'g');
-    said := regexp_replace(said, '([a-z][a-z][^aeiou ])e(s? )', '\1\2', 'g');  -- a silent e
-    RETURN btrim(regexp_replace(said, '([a-z])\1+', '\1', 'g'));
+    said := replace(replace(said, 'ce', 'se'), 'ci', 'si');
+    IF strpos(said, 'r ') > 0 OR strpos(said, 're ') > 0 THEN
+        said := regexp_replace(said, '([a-zC]{2})(er|re|or) ', '\1a ', 'g');
+    END IF;
+    said := replace(replace(replace(replace(said, 'ee', 'i'), 'ea', 'i'), 'ei', 'i'), 'ie', 'i');
+    said := translate(replace(replace(said, 'oo', 'u'), 'ou', 'u'), 'cqwzC', 'kkvsc');
+    IF strpos(said, 'e ') > 0 OR strpos(said, 'es ') > 0 THEN
+        said := regexp_replace(said, '([a-z][a-z][^aeiou ])e(s? )', '\1\2', 'g');  -- a silent e
+    END IF;
+    -- Doubled letters are listed, since PostgreSQL takes minutes over a back reference in a long text.
+    LOOP
+        pair := regexp_substr(said, 'aa|bb|cc|dd|ee|ff|gg|hh|ii|jj|kk|ll|mm|nn|oo|pp|rr|ss|tt|uu|vv');
+        EXIT WHEN pair IS NULL;
+        said := replace(said, pair, left(pair, 1));
+    END LOOP;
+    RETURN btrim(said);
 END;
 $$;
 
 CREATE TYPE profidb._wording AS (
     spelling  text COLLATE "C",  -- the letters alone: marks with the same spelling read the same
-    sound     text COLLATE "C",
+    sounds    text[] COLLATE "C",  -- said as one word, and word by word if that differs
     substance real,              -- the number of letters, those of common words counting little
     energy    real,              -- the squared length of `grams`
     grams     sparsevec,         -- the weight of each short run of letters, by its hash
@@ -94,9 +106,9 @@ CREATE FUNCTION profidb._word_entry(gram integer, share double precision) RETURN
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN gram * 256 + 255 - (255 * least(share, 1))::integer;
 
--- The runs of letters in some words, with their weights. `indexed` ones are rare enough to find marks by.
--- Together they measure much what an edit distance does, and a whole comparison is then one inner product.
--- The weights were chosen on real oppositions and on the lettering of real logos: docs/words.md.
+-- The grams of some words, with their weights. A gram is a short run of letters or sounds, and `indexed` ones are
+-- rare enough to find marks by. Together they measure much what an edit distance does, and a whole comparison is then
+-- one inner product. The weights were chosen on real oppositions: docs/words.md.
 CREATE FUNCTION profidb._word_grams(words text[], sounds text[], weights real[], characters text)
 RETURNS TABLE (gram integer, weight integer, indexed boolean)
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -111,17 +123,17 @@ BEGIN ATOMIC
                 CASE WHEN at < length(heard) - 1 THEN 'L' || substr(heard, at + 1, 1) END,
                 CASE WHEN at < length(seen) THEN 'W' || substr(seen, at, 2) END,
                 CASE WHEN at < length(seen) - 1 THEN 'W' || substr(seen, at, 1) || substr(seen, at + 2, 1) END,
-                CASE WHEN at < length(seen) - 1 THEN 'W' || substr(seen, at, 3) END,
+                CASE WHEN at = 1 THEN 'V' || translate(heard, 'bcdfghjklmnprstv', '') END,
                 CASE WHEN at < length(consonants) - 1 THEN 'C' || substr(consonants, at, 3) END]),
             unnest(ARRAY[
                 100 * weight,       -- three sounds in a row
                 100 * weight,       -- a word's first and last letters
                 100 * seam_weight,  -- three sounds across a space
-                110 * weight,       -- one sound
-                120 * weight,       -- two letters in a row
+                100 * weight,       -- one sound
+                130 * weight,       -- two letters in a row
                 75 * weight,        -- the same with one between, so that a letter may be added or dropped
-                55 * weight,        -- three letters
-                60 * weight]),      -- three consonants, by kind, for scripts and accents that change the vowels
+                140 * weight,       -- a word's vowels, which give its rhythm
+                70 * weight]),      -- three consonants, by kind, for scripts and accents that change the vowels
             unnest('{t, t, t, f, f, f, f, f}'::boolean[])
         FROM (
             SELECT '^' || translate(words[n], 'c', 'k') || '$' AS seen, '^' || sounds[n] || '$' AS heard,
@@ -139,15 +151,15 @@ BEGIN ATOMIC
     GROUP BY 1;
 END;
 
--- NULL for a text with nothing but spaces.
+-- All that a text is matched by, or NULL if it has nothing but spaces.
 CREATE FUNCTION profidb._wording(given text) RETURNS profidb._wording
 LANGUAGE plpgsql STABLE PARALLEL SAFE
 SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan
 AS $$
 DECLARE
-    later_words CONSTANT real := 0.85;  -- people attend most to how a mark begins
-    latin      text COLLATE "C" := profidb._in_latin(given);
+    later_words CONSTANT real := 0.9;  -- people attend most to how a mark begins
+    latin      text COLLATE "C" := rtrim(left(profidb._in_latin(given), 3000));  -- one sign can stand for a sentence
     words      text[] COLLATE "C" := string_to_array(latin, ' ');
     joined     text COLLATE "C" := replace(latin, ' ', '');
     characters text COLLATE "C" := '';  -- those that say more than their sound
@@ -169,12 +181,15 @@ BEGIN
     -- The sound of the whole ignores spaces, and has digits as they are said: 7 UP is SEVENUP.
     IF joined ~ '[0-9]' THEN
         FOR digit IN 0 .. 9 LOOP
-            joined := replace(joined, digit::text, ('{zero, one, two, three, for, five, six, seven, eight, nine}'::text[])[digit + 1]);
+            joined := replace(joined, digit::text, ('{zero, one, too, three, for, five, six, seven, eight, nine}'::text[])[digit + 1]);
         END LOOP;
     END IF;
     sounds := string_to_array(profidb._as_spoken(CASE WHEN joined = latin THEN latin ELSE latin || ' ' || joined END), ' ');
-    result.sound := coalesce(sounds[cardinality(sounds)], characters);
+    result.sounds := ARRAY[coalesce(sounds[cardinality(sounds)], characters)];
     sounds := sounds[:cardinality(words)];
+    IF array_to_string(sounds, '') NOT IN ('', result.sounds[1]) THEN  -- NITE LITE is NIGHT LIGHT
+        result.sounds[2] := array_to_string(sounds, '');
+    END IF;
 
     result.substance := CASE WHEN latin = '' THEN length(characters) ELSE 0 END;
     FOR n IN 1 .. cardinality(words) LOOP
@@ -184,7 +199,7 @@ BEGIN
     END LOOP;
     -- A mark of common words alone has nothing else to go by. A long word counts for less than its length.
     FOR n IN 1 .. cardinality(words) LOOP
-        weights[n] := weights[n] / rarest * (5 / length(sounds[n])::real) ^ 0.15 * CASE n WHEN 1 THEN 1 ELSE later_words END;
+        weights[n] := weights[n] / rarest * (5 / length(sounds[n])::real) ^ 0.1 * CASE n WHEN 1 THEN 1 ELSE later_words END;
     END LOOP;
 
     -- Whole numbers keep the inner products the same on every processor.
@@ -196,7 +211,9 @@ BEGIN
     FOR n IN 1 .. cardinality(result.entries) LOOP
         result.entries[n] := profidb._word_entry(result.entries[n] / 256, result.entries[n] % 256 / 2 / sqrt(result.energy));
     END LOOP;
-    result.entries := result.entries || profidb._word_entry(profidb._gram('=' || result.sound), 1);
+    FOR n IN 1 .. cardinality(result.sounds) LOOP
+        result.entries := result.entries || profidb._word_entry(profidb._gram('=' || result.sounds[n]), 1);
+    END LOOP;
     RETURN result;
 END;
 $$;

@@ -13,8 +13,9 @@ CREATE TABLE profidb.words (
     substance real NOT NULL,
     energy    real NOT NULL,
     stated    boolean NOT NULL,
+    was_read  boolean NOT NULL,  -- by OCR, and not corrected since
     spelling  text COLLATE "C" NOT NULL,
-    sound     text COLLATE "C" NOT NULL,
+    sounds    text[] COLLATE "C" NOT NULL,
     grams     sparsevec STORAGE MAIN NOT NULL,
     text      text NOT NULL,
     entries   integer[] NOT NULL
@@ -52,8 +53,10 @@ LANGUAGE plpgsql SET search_path FROM CURRENT SET enable_seqscan = off SET jit =
 BEGIN
     DELETE FROM profidb.words WHERE image_id = ANY (ids);
     WITH added AS (
-        INSERT INTO profidb.words (image_id, substance, energy, stated, spelling, sound, grams, text, entries)
-        SELECT id, (w).substance, (w).energy, _set_words.stated, (w).spelling, (w).sound, (w).grams, text, (w).entries
+        INSERT INTO profidb.words (image_id, substance, energy, stated, was_read, spelling, sounds, grams, text, entries)
+        SELECT id, (w).substance, (w).energy, _set_words.stated,
+            NOT _set_words.stated AND EXISTS (SELECT FROM profidb.readings r WHERE r.image_id = id AND r.read = r.text OFFSET 0),
+            (w).spelling, (w).sounds, (w).grams, text, (w).entries
         FROM (SELECT id, text, profidb._wording(text) AS w FROM unnest(ids, texts) AS given (id, text) WHERE text <> '' OFFSET 0) AS made
         WHERE (w).energy IS NOT NULL
         RETURNING image_id, entries
