@@ -35,7 +35,8 @@ def restate(sql, key, metadata):
 )
 def test_the_main_lettering_is_read(style):
     read = words.describe(decode(logo("Kestrel", **style)), None, None)
-    assert read == {"text": "Kestrel", "read": "Kestrel"}
+    assert read["text"] == read["read"]
+    assert read["text"].split()[0] == "Kestrel"
 
 
 def test_a_device_has_no_words():

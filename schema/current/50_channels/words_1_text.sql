@@ -140,10 +140,10 @@ BEGIN ATOMIC
                 '^' || translate(left(sounds[n], 1), 'eioupvfdgcjmr', 'aaaabbbtkssnl')
                     || translate(substr(sounds[n], 2), 'pvfdgcjmraeiou', 'bbbtkssnl') || '$' AS consonants,
                 right(sounds[n], 2) || left(sounds[n + 1], 2) AS seam,
-                weights[n]::double precision AS weight, least(weights[n], weights[n + 1])::double precision AS seam_weight,
-                generate_series(1, greatest(length(words[n]), length(sounds[n])) + 1) AS at
+                weights[n]::double precision AS weight, least(weights[n], weights[n + 1])::double precision AS seam_weight
             FROM generate_series(1, cardinality(words)) AS n
-        ) AS places
+            OFFSET 0  -- so that these are worked out once a word
+        ) AS spelled, generate_series(1, greatest(length(seen), length(heard)) - 1) AS at
         UNION ALL
         SELECT 'H' || string_to_table(characters, NULL), 300, true
     ) AS found (gram, weight, indexed)
