@@ -63,7 +63,7 @@ DECLARE
     pair text COLLATE "C";
 BEGIN
     said := replace(replace(replace(replace(said, ' kn', ' n'), ' wr', ' r'), ' psi', ' si'), ' xe', ' ze');
-    said := replace(replace(replace(replace(said, 'qu', 'kv'), 'x', 'ks'), 'ew ', 'u '), 'ue ', 'u ');
+    said := replace(replace(replace(replace(said, 'qu', 'kv'), 'x', 'ks'), 'ew', 'u'), 'ue', 'u');
     IF strpos(said, 'h') > 0 THEN
         said := replace(replace(replace(said, 'ph', 'f'), 'ight', 'it'), 'tech', 'tek');
         said := regexp_replace(said, 'ch([lnrt])', 'k\1', 'g');
@@ -136,7 +136,7 @@ BEGIN ATOMIC
                 70 * weight]),      -- three consonants, by kind, for scripts and accents that change the vowels
             unnest('{t, t, t, f, f, f, f, f}'::boolean[])
         FROM (
-            SELECT '^' || translate(words[n], 'c', 'k') || '$' AS seen, '^' || sounds[n] || '$' AS heard,
+            SELECT '^' || translate(words[n], 'cy', 'ki') || '$' AS seen, '^' || sounds[n] || '$' AS heard,
                 '^' || translate(left(sounds[n], 1), 'eioupvfdgcjmr', 'aaaabbbtkssnl')
                     || translate(substr(sounds[n], 2), 'pvfdgcjmraeiou', 'bbbtkssnl') || '$' AS consonants,
                 right(sounds[n], 2) || left(sounds[n + 1], 2) AS seam,

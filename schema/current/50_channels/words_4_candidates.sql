@@ -25,7 +25,8 @@ BEGIN ATOMIC
         WHERE i.entry BETWEEN asked & ~255 AND asked | 255
         ORDER BY i.entry FETCH FIRST (depth) ROWS WITH TIES) AS held
     GROUP BY held.image_id
-    ORDER BY sum((255 - asked % 256) * (255 - held.entry % 256)) DESC FETCH FIRST (shortlist) ROWS WITH TIES;
+    ORDER BY sum((255 - asked % 256) * (255 - held.entry % 256) * sqrt(255 - held.entry % 256)) DESC
+    FETCH FIRST (shortlist) ROWS WITH TIES;
 END;
 
 -- The index knows nothing of filters. If the kth eligible mark is 300th of all, the search is made again with the
@@ -39,6 +40,10 @@ DECLARE
     as_read boolean := CASE mode WHEN 'overall' THEN profidb._is_as_read(query) END;
     marks   real := (SELECT greatest(reltuples, 0) FROM pg_class WHERE oid = 'profidb.words'::regclass);
     wanted  integer := k + 1;  -- the mark that is searched by may be among them
+    -- What OCR read weighs little in `overall` unless it matches closely, and close matches are easy to find.
+    effort  real := CASE WHEN as_read THEN 0.25 ELSE 1 END;
+    depth   integer;
+    listed  integer;
     reached integer;
     ids     bigint[];
 BEGIN
@@ -46,36 +51,32 @@ BEGIN
         RETURN '{}';
     END IF;
     LOOP
+        -- These give 0.98 of the exact top ten: `python -m benchmarks.words`.
+        depth := least(effort * (150 + marks / 2500) * wanted, 1e9);
+        listed := effort * (500 + 45 * wanted::real);
+        EXIT WHEN marks > 0 AND marks * k / wanted < 2 * listed;
         SELECT array_agg(best.image_id), (array_agg(best.place ORDER BY best.place))[k] INTO ids, reached
         FROM (
             SELECT ranked.image_id, ranked.place
             FROM (
                 SELECT voted.image_id, rank() OVER (ORDER BY m.merit DESC) AS place
-                FROM profidb._word_votes(wording.entries, profidb._word_depth(wanted, marks), profidb._word_shortlist(wanted, marks)) AS voted,
+                FROM profidb._word_votes(wording.entries, depth, listed) AS voted,
                     profidb._word_merits(wording, as_read, voted.image_id) AS m
                 ORDER BY m.merit DESC
                 OFFSET 0
             ) AS ranked, profidb._admitted(ranked.image_id, scope)
             ORDER BY ranked.place FETCH FIRST (k) ROWS WITH TIES
         ) AS best;
-        IF reached <= 2 * wanted THEN
+        IF reached <= wanted THEN
             RETURN ids;
         END IF;
-        EXIT WHEN reached IS NULL OR marks * k / reached < 4 * profidb._word_shortlist(reached, marks);
-        wanted := reached;
+        EXIT WHEN reached IS NULL;
+        wanted := 1.3 * reached;
     END LOOP;
     RETURN ARRAY(
         SELECT id FROM unnest(profidb._eligible(scope, NULL)) AS id, profidb._word_merits(wording, as_read, id) AS m
         ORDER BY m.merit DESC FETCH FIRST (k) ROWS WITH TIES);
 END;
 $$;
-
-CREATE FUNCTION profidb._word_depth(k integer, marks real) RETURNS integer
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN 2000 + 20 * k;
-
-CREATE FUNCTION profidb._word_shortlist(k integer, marks real) RETURNS integer
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN 600 + 10 * k;
 
 SELECT profidb._register_channel('words', 1);
