@@ -7,7 +7,7 @@ other channel they are the weights themselves, from SQL. So they are where LOOSE
 """
 
 from concurrent.futures import ThreadPoolExecutor
-from itertools import repeat
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -47,8 +47,10 @@ def screen(run: Run, watches: list[int], marks: list[int]) -> list[list[int]]:
         listed = run(rows(_WATCHES, [watches[start : start + WATCHES_AT_ONCE]]))
         queries = [query for *_, query in listed]
         names = {name for query in queries for name in query}
-        with ThreadPoolExecutor() as threads:  # the server works on some channels while numpy does on others
-            by_channel = dict(zip(names, threads.map(ceilings.of, names, repeat(queries)), strict=True))
+        with ThreadPoolExecutor() as threads:  # the server works on some while numpy does on others
+            by_channel = dict(
+                zip(names, threads.map(partial(ceilings.of, queries=queries), names), strict=True)
+            )
         for row, (watch, minimum, drawing_minimum, query) in enumerate(listed):
             overall = 1 - np.prod([1 - by_channel[name][row] for name in query], axis=0)
             possible = np.broadcast_to(overall + ROUNDING >= minimum, len(marks))

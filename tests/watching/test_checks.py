@@ -1,5 +1,6 @@
 """Checks record hits to save time. They never change what is listed."""
 
+import asyncio
 import json
 import random
 
@@ -51,6 +52,26 @@ def test_a_check_that_overtakes_a_writer_leaves_its_mark_to_the_next(sql, db, da
         store(sql, "quick", OURS)
         assert [hit.key for hit in db.hits()] == ["quick"]
     assert hits(sql) == [hit.key for hit in db.hits()] == ["quick", "slow"]
+
+
+def test_a_check_can_be_cancelled(sql, database_url, monkeypatch):
+    watch(sql)
+    store(sql, "copy", OURS)
+
+    async def cancel_midway():
+        def candidates(run, watches, marks):
+            loop.call_soon_threadsafe(task.cancel)
+            wait_until(lambda: run._cancelled)
+            return [marks]
+
+        monkeypatch.setattr(checking, "_candidates", candidates)
+        async with await profidb.connect_async(database_url) as db:
+            loop, task = asyncio.get_running_loop(), asyncio.create_task(db.check_watches())
+            await task
+
+    with pytest.raises(asyncio.CancelledError):
+        asyncio.run(cancel_midway())
+    assert (unchecked(sql), hits(sql)) == (1, ["copy"])
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -121,6 +142,7 @@ def lettered(seed, words):
 
 def test_with_every_channel_on_hits_equal_an_exact_search(sql, db, monkeypatch):
     monkeypatch.setattr(checking, "FEW_PAIRS", 0)
+    monkeypatch.setattr(checking, "WATCHES_PER_STATEMENT", 5)
     sql.execute("SELECT profidb.enable_channel(name) FROM profidb.channels")
     pictures = [lettered(1, "ZENTRIK"), lettered(2, "ZENTRIC"), marks.png(1), marks.png(3)]
     pictures += [marks.encode(Image.new("RGB", (64, 64), red)) for red in ("#d02020", "#c83028")]
@@ -138,6 +160,10 @@ def test_with_every_channel_on_hits_equal_an_exact_search(sql, db, monkeypatch):
     assert {"drawing", "words", "colour"} <= {evidence["channel"] for *_, evidence in expected}
     assert sql.execute(LISTED).fetchall() == expected
     assert (db.check_watches(), unchecked(sql)) == (28, 0)
+    assert sql.execute(LISTED).fetchall() == expected
+    sql.execute("UPDATE profidb.watch_checks SET basis = NULL")
+    with sql.transaction():  # on the caller's one connection
+        assert (profidb.connect(sql).check_watches(), unchecked(sql)) == (28, 0)
     assert sql.execute(LISTED).fetchall() == expected
 
     # That holds for any minimum only if no channel's ceiling is below its weight.
