@@ -48,3 +48,21 @@ def test_they_neither_vanish_nor_leak_nor_lose_hits(old):  # noqa: F811
         assert "seen" in [hit.key for hit in db.hits("by key")]
         assert ["again 1", "filed 1", "m1", "seen", "unseen"] in db.duplicates()
         assert db.watched("by description").description["parts"] == json.loads(mark("m7")[1])["parts"]
+
+
+def test_copies_still_reach_them_under_the_new_extractor(old):  # noqa: F811
+    with connect(old.url) as owner:
+        for n in range(8):
+            content, description = mark(f"m{n}")
+            statement = "SELECT profidb.watch_by(%s, %s, 0.95, content => %s)"
+            owner.execute(statement, [f"bare {n}", description, None])
+            owner.execute(statement, [f"pictured {n}", description, content])
+        migrate(owner)
+        owner.execute("SELECT profidb.disable_channel(name) FROM profidb.channels WHERE name <> 'drawing'")
+    copies = {(f"{kind} {n}", f"copy {n}") for kind in ("bare", "pictured") for n in range(8)}
+    with profidb.connect(old.url) as db:
+        for n in range(8):
+            db.add(mark(f"m{n}")[0], f"copy {n}")
+        assert copies <= {(hit.watch, hit.key) for hit in db.hits()}
+        db.reindex(workers=1)
+        assert copies <= {(hit.watch, hit.key) for hit in db.hits()}
