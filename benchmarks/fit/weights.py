@@ -34,7 +34,10 @@ USED_TRAITS = {
     "turned": (*_SHARED, "lettering", "character", "flat", "turned_rarity"),
     "layout": (*_SHARED, "objects", "holes", "subgraph"),
 }
-OWN, RIVALS = 3, 50  # pairs of parts kept for each query and kind of evidence: with the answer, and with others
+OWN, RIVALS = (
+    3,
+    50,
+)  # pairs of parts kept for each query and kind of evidence: with the answer, and with others
 RESTRAINT = 0.01  # pull towards the shipped weights, which were also fitted on turned copies
 
 
@@ -89,7 +92,9 @@ class Contest:
         owners = np.repeat(np.arange(len(bench.gallery)), [len(mark) for mark in bench.gallery])
         theirs = formula.biases(gallery, weights)[:, None]
         kinds = np.arange(len(KINDS) + 1)
-        self.kinds = np.concatenate([kinds.repeat(OWN), kinds.repeat(RIVALS)])  # the answer's pairs come first
+        self.kinds = np.concatenate(
+            [kinds.repeat(OWN), kinds.repeat(RIVALS)]
+        )  # the answer's pairs come first
         self.own = OWN * len(kinds)
         shape = len(bench.queries), len(self.kinds)
         self.closeness, self.owners = np.zeros(shape, np.float32), np.zeros(shape, int)
@@ -111,14 +116,14 @@ class Contest:
 
     def gradient(self, weights: Numbers) -> Numbers:
         evidence = self.evidence(weights)
-        best = evidence[:, :self.own].argmax(axis=1)
-        right, rivals = evidence[np.arange(len(best)), best], evidence[:, self.own:]
+        best = evidence[:, : self.own].argmax(axis=1)
+        right, rivals = evidence[np.arange(len(best)), best], evidence[:, self.own :]
         wrong = np.logaddexp.reduce(rivals, axis=1)
         # The answer should lead, and zero should part it from the rest, so that scores compare across queries.
         ranking = _slope(wrong - right, 3)
         slopes = np.zeros_like(evidence)
         slopes[np.arange(len(best)), best] = -ranking - 0.25 * _slope(-right, 2)
-        slopes[:, self.own:] = np.exp(rivals - wrong[:, None]) * (ranking + 0.25 * _slope(wrong, 2))[:, None]
+        slopes[:, self.own :] = np.exp(rivals - wrong[:, None]) * (ranking + 0.25 * _slope(wrong, 2))[:, None]
         slopes[self.bench.held_out] = 0
         by_kind = [np.tensordot(slopes * (self.kinds == kind), self.traits, 2) for kind in range(len(KINDS))]
         return np.column_stack(by_kind) / len(best)
@@ -126,8 +131,8 @@ class Contest:
     def hits(self, weights: Numbers) -> dict[str, tuple[float, float]]:
         """hit@1 and hit@10 for each task, their mean, and the same over the queries that were left out."""
         evidence = self.evidence(weights)
-        ahead = evidence[:, self.own:] >= evidence[:, :self.own].max(axis=1, keepdims=True)
-        ranks = np.array([1 + len(set(o[a])) for o, a in zip(self.owners[:, self.own:], ahead, strict=True)])
+        ahead = evidence[:, self.own :] >= evidence[:, : self.own].max(axis=1, keepdims=True)
+        ranks = np.array([1 + len(set(o[a])) for o, a in zip(self.owners[:, self.own :], ahead, strict=True)])
         found, tasks = np.column_stack([ranks <= 1, ranks <= 10]), self.bench.tasks
         table = {task: found[tasks == task].mean(axis=0) for task in dict.fromkeys(tasks.tolist())}
         table |= {
@@ -150,7 +155,9 @@ def fit(benches: list[Bench], start: Numbers, rounds: int = 3, steps: int = 40) 
         contests += [Contest(bench, weights) for bench in benches]
         mean, square = np.zeros_like(start), np.zeros_like(start)
         for step in range(steps):
-            gradient = np.mean([c.gradient(weights) for c in contests], axis=0) + RESTRAINT * (weights - start)
+            gradient = np.mean([c.gradient(weights) for c in contests], axis=0) + RESTRAINT * (
+                weights - start
+            )
             mean += 0.2 * (gradient - mean)
             square += 0.05 * (gradient**2 - square)
             weights -= 0.012 * (1 - step / steps) * used * mean / (np.sqrt(square) + 1e-8)

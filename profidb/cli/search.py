@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from profidb.client.clients import Client
 
 METADATA_WIDTH = 70  # characters of a match's metadata that its line shows on a terminal
+FIELD_ORDER = {"words": -3, "owner": -2, "status": -1, "goods": 1}  # a cut line keeps what matters most
 KEY_WIDTH = 60  # a longer key does not widen the column for the others
 
 
@@ -94,6 +95,9 @@ def command(
 
     with Pool(workers) as pool, open_database(url) as db:
         warn_of_backlog(db)
+        for condition in db.filter_in_words(options["filter"]) if options["filter"] else ():
+            if condition.startswith(("vienna ", "us_design ")):  # with the codes' headings
+                say(f"Filter: {condition}")
         queries: Iterator[Query]
         if paths:
             names = db.run(db.session.known()).channels_for(options["mode"])
@@ -171,7 +175,7 @@ def _print(query: Query, as_json: bool, why: bool, titled: bool) -> None:
 def _brief(metadata: Metadata) -> str:
     text = " ".join(
         f"{name}={json.dumps(value, ensure_ascii=False, separators=(',', ':'))}"
-        for name, value in metadata.items()
+        for name, value in sorted(metadata.items(), key=lambda field: FIELD_ORDER.get(field[0], 0))
     )
     cut = len(text) > METADATA_WIDTH and sys.stdout.isatty()
     return printable(text[: METADATA_WIDTH - 3] + "..." if cut else text)

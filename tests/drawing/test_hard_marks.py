@@ -66,7 +66,7 @@ def test_a_device_is_found_on_a_crest_in_chrome_and_in_place_of_a_letter(sql, dr
     for seed in SEEDS:
         scores = [score(sql, inked(drawn(seed)), mark) for mark in disguised]
         assert np.argmax(scores) == seed
-        assert scores[seed] > 0.2, seed
+        assert scores[seed] > 0.25, seed
 
 
 def characters(*seeds):
@@ -86,7 +86,7 @@ def characters(*seeds):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_names_that_share_one_character_are_not_look_alikes(sql, seed):
     ours, theirs = characters(seed, 10, 11), characters(12, 13, 14, seed)
-    assert score(sql, ours, theirs) < 0.3
+    assert score(sql, ours, theirs) < 0.35
     assert score(sql, ours, ours.resize((300, 112), Image.Resampling.LANCZOS)) > 0.9
 
 

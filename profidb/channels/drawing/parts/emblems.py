@@ -11,7 +11,7 @@ MOST_FIGURES = 2
 
 
 def figures(whole: Region, letters: set[Shape]) -> list[Region]:
-    """The most intricate shapes that lie on or between others. The fields of a crest are plain beside them."""
+    """The most intricate shapes that lie on or between others. A crest's own fields are plainer."""
     worth = {}
     for shape in whole.shapes:
         size = shape.hull_area**0.5

@@ -38,7 +38,7 @@ def patches(piece: Shape, holes: list[Shape], pixels: Pixels, mask: Mask, flat: 
         layer = _largest_colour(pixels, rest, flat)
         if layer is None:
             break
-        # Where another colour fades into the paper, its rim may pass for this one, and would hang on as a thread.
+        # Another colour's pale rim may pass for this colour, and would hang on as a thread.
         layer &= inland | grown(shrunk(layer, 1), 1) | ~grown(shrunk(rest & ~layer, 1), 2)
         for patch, gaps in trace(layer, 2 * SMALLEST_SHAPE, corner):
             cv2.drawContours(covered, [patch.outline - corner], 0, 1, cv2.FILLED)

@@ -6,7 +6,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from profidb.channels.drawing.arrays import Mask, Numbers, Pixels, Points, area_and_centroid, hull
+from profidb.channels.drawing.arrays import Mask, Pixels, Points, area_and_centroid, hull
 
 SMALLEST_SHAPE = 10  # canvas pixels
 MOST_SHAPES = 160  # the largest are kept; a label fits one byte
@@ -100,11 +100,6 @@ class Scene:
     @property
     def roots(self) -> list[Shape]:
         return [shape for shape in self.shapes if shape.parent is None]
-
-    @property
-    def paper(self) -> Numbers:
-        """For each label, whether the paper shows there."""
-        return np.array([True, *(shape.hole for shape in self.shapes)])
 
 
 def pixel_area(outline: Points, hole: bool = False) -> float:

@@ -77,7 +77,7 @@ def biases(measures: Measures) -> Numbers:
 
 @cache
 def trait_weights() -> Numbers:
-    """One row for each of TRAITS, one column for each of KINDS. Chosen by `python -m benchmarks.fit weights`."""
+    """TRAITS by KINDS. Chosen by `python -m benchmarks.fit weights`."""
     chosen = json.loads(files("profidb.channels.drawing").joinpath("data", "weights.json").read_bytes())
     return np.array([[chosen[kind].get(trait, 0) for kind in KINDS] for trait in TRAITS], np.float32)
 

@@ -18,16 +18,6 @@ class Edges:
     inner: Numbers  # label of the innermost shape nearby
     outer: Numbers  # and of the outermost, 0 beside paper
 
-    def on_outline(self, paper: Numbers) -> Numbers:
-        """Which points lie between ink and paper. `paper` says of each label whether it is paper."""
-        return paper[self.inner] != paper[self.outer]
-
-    def outlines(self, paper: Numbers) -> "Edges":
-        """Only the points between ink and paper, a pale edge counting as much as a strong one."""
-        at = self.on_outline(paper)
-        tangents = self.tangents[at]
-        return Edges(self.positions[at], tangents / (np.abs(tangents) + 0.02), self.inner[at], self.outer[at])
-
 
 def find(pixels: Pixels, labels: Pixels, faintest: float) -> Edges:
     smooth = cv2.GaussianBlur(pixels, (3, 3), 0)

@@ -49,17 +49,15 @@ def fields(regions: list[Region], scene: Scene, edges: Edges) -> tuple[Numbers, 
     counts = np.zeros((len(regions), 2, _FINE[2], *_FINE[:2]), np.float32)
     fills = np.zeros((len(regions), 2, *_FINE[:2]), np.float32)
     stretches = np.zeros(len(regions), np.complex64)
-    paper = scene.paper
     for index, region in enumerate(regions):
         centre, scale, skew, stretches[index] = _frame(region)
         depth = _depths(region, len(scene.shapes))
-        seen = edges.outlines(paper) if region.flat else edges
-        counts[index] = _edge_counts(region, seen, depth > 0, centre, scale, skew)
+        counts[index] = _edge_counts(region, edges, depth > 0, centre, scale, skew)
         at = centre + (_GRID - skew * _GRID.conj()) / (scale * (1 - abs(skew) ** 2))
         places = at.view(np.float32).reshape(*at.shape, 2)
         labels: Numbers = cv2.remap(scene.labels, places, None, cv2.INTER_NEAREST)
         found = depth[labels] * region.holds(at) if region.clip else depth[labels]
-        fills[index] = found > 0, (found > 0) & ~paper[labels] if region.flat else found & 1
+        fills[index] = found > 0, found & 1
 
     counts[:, 0] += counts[:, 1]
     lines = _TO_DIRECTIONS @ counts.reshape(len(regions), 2, _FINE[2], -1)
