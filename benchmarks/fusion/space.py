@@ -5,16 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.fusion.embeddings import Arrays
-from profidb.channels.subject.space import DATA, DIMENSIONS, KINDS, TYPED_SCALE, Array, Space
+from profidb.channels.subject.space import DATA, DIMENSIONS, KINDS, LENGTH, TYPED_SCALE, Array, Space
 
-SAMPLES = 0.5  # the made-up marks' covariance counts this much beside the register's
-STYLE = 1.0  # and that among pictures of one thing, which is all style
+SAMPLES = 0.3  # the made-up marks' covariance counts this much beside the register's
+STYLE = 0.3  # and that among pictures of one thing, which is all style
 DAMPING = 300  # axes weaker than this one are mostly noise, so they are not raised in full
-LENGTH = 1000  # of a typical vector
 
 
-def fit(register: Array, samples: Arrays, subjects: Arrays, trusting: Array) -> Space:
-    """From the embeddings of a register's marks, of made-up marks, and of the things that a reason may name."""
+def fit(register: Array, samples: Arrays, subjects: Arrays) -> Space:
+    """From the embeddings of real marks, of made-up marks, and of the things that a reason may name."""
     made, groups = samples["vectors"], samples["groups"]
     mean = (register.mean(axis=0) + SAMPLES * made.mean(axis=0)) / (1 + SAMPLES)
     centres = np.array([made[groups == group].mean(axis=0) for group in range(groups.max() + 1)])
@@ -29,7 +28,7 @@ def fit(register: Array, samples: Arrays, subjects: Arrays, trusting: Array) -> 
     carrying = (axes * scales)[:, :DIMENSIONS] @ rotation * TYPED_SCALE
 
     nothing = np.zeros(0)
-    space = Space(*map(_as_saved, (mean, whitening, carrying)), nothing, nothing, nothing, nothing, trusting)
+    space = Space(*map(_as_saved, (mean, whitening, carrying)), nothing, nothing, nothing, nothing)
     return replace(
         space,
         reference=np.where(space.vectors(np.concatenate([register, made])) > 0, 1, -1).astype("f4"),

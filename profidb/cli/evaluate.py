@@ -9,6 +9,7 @@ import click
 
 from profidb.cli.common import counted, echo_json, json_option, say, workers_option
 from profidb.cli.options import output_option
+from profidb.description import CHANNELS
 from profidb.evaluation.names import METHOD_NAMES
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf", ".jpg")
@@ -47,6 +48,14 @@ def _methods(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...])
     help="What to run: names from below, or all. Repeatable, or separated by commas.",
 )
 @click.option(
+    "--channel",
+    "channels",
+    type=click.Choice(CHANNELS),
+    multiple=True,
+    default=CHANNELS,
+    help="A channel that `overall` ranks by, beside drawing. Repeatable. Default: all.",
+)
+@click.option(
     "-k",
     "cutoffs",
     type=click.IntRange(min=1),
@@ -65,6 +74,7 @@ def command(
     column: str | None,
     images: tuple[Path, ...],
     methods: list[str],
+    channels: tuple[str, ...],
     cutoffs: tuple[int, ...],
     plot: Path | None,
     workers: int | None,
@@ -96,6 +106,7 @@ def command(
         read_labelled(gallery, column, images),
         None if queries is None else read_labelled(queries, column, images),
         methods=methods,
+        channels=channels,
         cutoffs=cutoffs,
         workers=workers,
         progress=True,

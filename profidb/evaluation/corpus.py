@@ -23,6 +23,7 @@ class Corpus:
     items: list[Item]
     documents: list[str]  # descriptions as JSON, a tenth of their size as Python objects
     stored: int
+    channels: tuple[str, ...]  # that the descriptions have
     pool: Pool
     resources: ExitStack
 
@@ -39,6 +40,9 @@ class Corpus:
         """To a scratch database that holds the gallery, keyed by position. Only some methods need one."""
         url = self.resources.enter_context(scratch_database())
         connection = self.resources.enter_context(psycopg.connect(url, autocommit=True))
+        connection.execute(
+            "SELECT profidb._set_channel(name, name = ANY (%s)) FROM profidb.channels", [list(self.channels)]
+        )
         for position, document in enumerate(self.documents[: self.stored]):
             # Nothing reads the originals back, so one byte stands in for them.
             connection.execute(

@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+import psycopg
 
 from profidb.evaluation.baselines import relations, sift, spectra
 from profidb.evaluation.baselines.signatures import Measure, by_measure
@@ -10,6 +11,7 @@ from profidb.evaluation.corpus import Corpus, Method, Scorer
 from profidb.evaluation.measures import Floats
 from profidb.models import MAX_MATCHES, MODES, Mode
 
+_NOTHING_TO_COMPARE = "PD004"  # such as a mark without lettering, in `words` mode
 _SEARCH = """
     SELECT key::int, score
     FROM profidb.search_by(%s::jsonb, k => %s, mode => %s, filter => %s::jsonb, exact => true)
@@ -24,8 +26,12 @@ def by_search(mode: Mode, corpus: Corpus) -> Scorer:
         scores = np.full(corpus.stored, -np.inf)
         for shelf in corpus.shelves:
             arguments = [corpus.documents[query], MAX_MATCHES, mode, f'{{"shelf": {shelf}}}']
-            for position, value in connection.execute(_SEARCH, arguments):
-                scores[position] = value
+            try:
+                for position, value in connection.execute(_SEARCH, arguments):
+                    scores[position] = value
+            except psycopg.Error as error:
+                if error.sqlstate != _NOTHING_TO_COMPARE:
+                    raise
         return scores
 
     return score

@@ -7,8 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import orjson
 from tqdm import tqdm
 
+from profidb.channels import prepare
+from profidb.description import CHANNELS, has_drawing
 from profidb.errors import ImageError, InvalidArgumentError
 from profidb.evaluation.corpus import Corpus
 from profidb.evaluation.labels import Sample
@@ -17,6 +20,7 @@ from profidb.evaluation.methods import METHODS
 from profidb.files import Failed, Item
 from profidb.ingest.extraction import Job
 from profidb.ingest.pool import Pool
+from profidb.models import MODES
 
 
 @dataclass(frozen=True)
@@ -78,11 +82,15 @@ def evaluate(
     queries: Sequence[Sample] | None = None,
     *,
     methods: Sequence[str] = ("overall",),
+    channels: Sequence[str] = CHANNELS,
     cutoffs: Sequence[int] = (1, 10),
     workers: int | None = None,
     progress: bool = False,
 ) -> Evaluation:
-    """Without `queries`, each labelled gallery image is in turn the query and is left out of the gallery."""
+    """Without `queries`, each labelled gallery image is in turn the query and is left out of the gallery.
+
+    `channels` are those that `overall` ranks by.
+    """
     truth = Truth(gallery)
     asked: list[Sample] = []
     unanswerable: list[Sample] = []
@@ -95,14 +103,24 @@ def evaluate(
             else "no query has the label of another image in the gallery"
         )
 
+    if "overall" in methods and (
+        off := [name for name in methods if name in CHANNELS and name not in channels]
+    ):
+        raise InvalidArgumentError(f"the method {off[0]} needs its channel: add --channel {off[0]}")
+    wanted = {"drawing", *(channels if "overall" in methods else methods)}
+    used = tuple(name for name in CHANNELS if name in wanted)
+    prepare(used)
+
     with ExitStack() as resources:
         pool = resources.enter_context(Pool(workers))
-        documents, failed = _describe([*gallery, *asked], pool, progress)
+        documents, failed = _describe(
+            [*gallery, *asked], used, not set(methods) <= set(MODES), pool, progress
+        )
         readable = np.array([sample.identity in documents for sample in gallery])
         if not readable.any():
             raise ImageError(f"no gallery image can be read, such as {failed[0].path}: {failed[0].reason}")
         items, texts = zip(*documents.values(), strict=True)
-        corpus = Corpus(list(items), list(texts), int(readable.sum()), pool, resources)
+        corpus = Corpus(list(items), list(texts), int(readable.sum()), used, pool, resources)
         positions = {identity: position for position, identity in enumerate(documents)}
 
         summaries = {}
@@ -120,25 +138,27 @@ def evaluate(
 
 
 def _describe(
-    samples: list[Sample], pool: Pool, progress: bool
+    samples: list[Sample], channels: tuple[str, ...], needs_shapes: bool, pool: Pool, progress: bool
 ) -> tuple[dict[Any, tuple[Item, str]], list[Failed]]:
     """Each distinct readable image with its description, in order, and the others."""
     distinct = {sample.identity: sample for sample in samples}
-    jobs = ((sample, _job(sample.entry)) for sample in distinct.values())
+    jobs = ((sample, _job(sample.entry, channels)) for sample in distinct.values())
     documents, failed = {}, []
     for sample, outcome in _counting(pool.map(jobs), len(distinct), "describing", progress):
-        if isinstance(outcome, bytes):
-            documents[sample.identity] = (sample.entry, outcome.decode())
-        else:
+        if not isinstance(outcome, bytes):
             failed.append(Failed(sample.entry.path, str(outcome)))
+        elif needs_shapes and not has_drawing(orjson.loads(outcome)):
+            failed.append(Failed(sample.entry.path, "it has no shapes for the baselines to compare"))
+        else:
+            documents[sample.identity] = (sample.entry, outcome.decode())
     return documents, failed
 
 
-def _job(entry: Item | Failed) -> Job | ImageError:
+def _job(entry: Item | Failed, channels: tuple[str, ...]) -> Job | ImageError:
     if isinstance(entry, Failed):
         return ImageError(entry.reason)
     try:
-        return Job(entry.read(), objects=entry.objects, size=entry.size)
+        return Job(entry.read(), objects=entry.objects, size=entry.size, channels=channels)
     except ImageError as error:
         return error
 

@@ -30,7 +30,7 @@ def mark(*objects):
 
 def corpus_of(descriptions, resources=None, stored=None):
     documents = [orjson.dumps(description).decode() for description in descriptions]
-    return Corpus([], documents, stored or len(documents), None, resources)
+    return Corpus([], documents, stored or len(documents), ("drawing",), None, resources)
 
 
 def scores(method, *descriptions):

@@ -15,6 +15,7 @@ from PIL import Image
 from profidb.cli import cli
 from profidb.evaluation import corpus
 from tests import marks
+from tests.subject.pictures import sign, striped_umbrella
 
 
 def save(path, content):
@@ -57,7 +58,7 @@ def test_leave_one_out_prints_a_table_and_plots_without_touching_the_users_datab
     monkeypatch.setattr(tempfile, "tempdir", str(scratch))
     monkeypatch.setenv("PROFIDB_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("PROFIDB_URL", f"postgresql:///absent?host={tmp_path}")
-    result = evaluate(folder, "--plot", tmp_path / "curves.png", "-k", 3)
+    result = evaluate(folder, "--plot", tmp_path / "curves.png", "-k", 3, "--channel", "drawing")
     assert result.exit_code == 0, result.output
     caption, _, heading, row = result.stdout.splitlines()
     assert caption == "Gallery: 7. Queries: 6 (leave-one-out)."
@@ -73,9 +74,31 @@ def test_every_method_runs_on_pixels(folder, database_url, monkeypatch):
         corpus, "scratch_database", lambda: nullcontext(database_url)
     )  # saves starting a server
     report = json.loads(evaluate(folder, "--method", "all", "--json").stdout)["methods"]
-    assert len(report) == 19
+    assert len(report) == 22
+    assert report.pop("words")["nn"] == 0  # these marks have no lettering
     assert {name: measures["map"] for name, measures in report.items() if measures["map"] <= 1 / 6} == {}
     assert report["hermitian"] == report["weighted-laplacian"]
+
+
+def test_overall_ranks_by_the_chosen_channels(tmp_path, databases, monkeypatch):
+    monkeypatch.setattr(corpus, "scratch_database", lambda: nullcontext(databases.create()))
+    save(tmp_path / "gallery" / "umbrella" / "plain.png", marks.encode(sign("umbrella")))
+    save(tmp_path / "gallery" / "other.png", discs(3))
+    save(tmp_path / "queries" / "umbrella" / "striped.png", marks.encode(striped_umbrella()))
+    result = evaluate(
+        tmp_path / "gallery", "--queries", tmp_path / "queries", "--method", "overall,subject", "--json"
+    )
+    assert [each["nn"] for each in json.loads(result.stdout)["methods"].values()] == [1, 1]
+    refused = evaluate(
+        tmp_path / "gallery",
+        "--queries",
+        tmp_path / "queries",
+        "--method",
+        "overall,subject",
+        "--channel",
+        "words",
+    )
+    assert (refused.exit_code, "--channel subject" in refused.output) == (2, True)
 
 
 def test_separate_queries_with_a_tie(tmp_path):
@@ -180,7 +203,7 @@ def terminated(corpus):
 METHODS["overall"] = terminated
 main()
 """
-    command = [sys.executable, "-c", script, "evaluate", str(folder), "--workers", "1"]
+    command = [sys.executable, "-c", script, "evaluate", str(folder), "--workers", "1", "--channel", "drawing"]
     done = subprocess.run(command, env=os.environ | {"TMPDIR": str(scratch)}, capture_output=True, text=True)
     assert (done.stdout, done.returncode) == ("7\n", 128 + signal.SIGTERM), done.stderr
     assert not list(scratch.iterdir())

@@ -36,7 +36,7 @@ def likeness(cosine: Array, crowding: Array, other_crowding: Array) -> Array:
 
 
 def weight(score: Array, trust: Array, constants: Constants) -> Array:
-    return 1 - (1 - 0.99 * score) ** (constants["strength"] * trust)
+    return 1 - (1 - 0.99 * score ** constants["power"]) ** (constants["strength"] * trust)
 
 
 class _Pages:

@@ -4,6 +4,7 @@ To the model all logos are much alike: a few directions, such as "on white" or "
 variance. Whitening evens that out. `python -m benchmarks.fusion` fits the data.
 """
 
+import json
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -15,8 +16,17 @@ from numpy.typing import NDArray
 DATA = Path(__file__).with_name("data")
 DIMENSIONS = 512
 TYPED_SCALE = 1e6  # a typed vector times a picture's gives millionths of the model's cosine
+LENGTH = 1000  # of a typical vector
 NEIGHBOURS = 20
 KINDS = ("register", "thing", "name", "scattering")  # of the reference marks
+TRAITS = (
+    "base",
+    "real_neighbour",  # the cosine to the twentieth nearest of the reference's real marks
+    "made_up_neighbour",  # how much nearer the twentieth is when the made-up marks count too
+    *KINDS[1:],  # their shares of those twenty
+    "length",  # of the vector, which is long for a picture unlike any mark
+    "clearness",  # how surely it shows a thing that has a name
+)
 _MOST_NAMES = 3
 _NAMED_FROM = 0.075  # the least cosine, beyond the average mark's, at which a picture is said to show a thing
 _NAME_MARGIN = 0.015  # how far below the best name another may be
@@ -29,13 +39,12 @@ class Space:
     mean: Array  # of the model's embeddings
     whitening: Array  # (768, DIMENSIONS), with a random rotation so that every sign says as much
     carrying: (
-        Array  # (768, DIMENSIONS): takes a text's embedding to where it can be multiplied with a picture's
+        Array  # (768, DIMENSIONS): makes a text's embedding fit to multiply with a picture's vector
     )
     reference: Array  # (marks, DIMENSIONS): only the signs of typical marks' vectors
     kinds: Array  # each reference mark's place in KINDS
     names: Array  # things that a reason may name
     named: Array  # their typed vectors
-    trusting: Array  # the weights of `traits`
 
     def vectors(self, embeddings: Array) -> Array:
         """Whole numbers, which halfvec keeps exactly."""
@@ -45,29 +54,26 @@ class Space:
         return np.rint(embeddings @ self.carrying)
 
     def traits(self, vectors: Array) -> Array:
-        """For each picture its crowding, and then what else tells how far a likeness to it can be trusted.
-
-        Crowding is the cosine to the twentieth nearest reference mark: what a mark of its sort gets by chance.
-        """
+        """A row of TRAITS for each picture."""
         lengths = np.linalg.norm(vectors, axis=1)
         # The signs of a random vector have a cosine of sqrt(2 / pi) to the vector itself.
         cosines = vectors @ self.reference.T / (lengths[:, None] * np.sqrt(2 / np.pi * DIMENSIONS))
-        nearest = np.argpartition(-cosines, NEIGHBOURS, axis=1)[:, :NEIGHBOURS]
-        crowding = np.take_along_axis(cosines, nearest, 1).min(axis=1).clip(0, 0.9)
-        shares = [(self.kinds[nearest] == number).mean(axis=1) for number in range(len(KINDS))]
+        real = np.partition(cosines[:, self.kinds == KINDS.index("register")], -NEIGHBOURS)[:, -NEIGHBOURS]
+        nearest = np.argpartition(cosines, -NEIGHBOURS)[:, -NEIGHBOURS:]
+        any_kind = np.take_along_axis(cosines, nearest, 1).min(axis=1)
+        shares = [(self.kinds[nearest] == KINDS.index(kind)).mean(axis=1) for kind in KINDS[1:]]
         clearest = (vectors @ self.named.T).max(axis=1) / TYPED_SCALE
-        return np.column_stack([crowding, *shares, np.log(lengths / 1000), 10 * clearest])
-
-    def trust(self, traits: Array) -> Array:
-        return 1 / (1 + np.exp(-traits @ self.trusting))
+        return np.column_stack(
+            [np.ones(len(vectors)), real, any_kind - real, *shares, np.log(lengths / LENGTH), 10 * clearest]
+        )
 
     def page(self, embedding: Array) -> dict[str, Any]:
         vector = self.vectors(embedding)
         traits = self.traits(vector[None])[0]
         return {
             "vector": vector.astype(int).tolist(),
-            "crowding": round(float(traits[0]), 3),
-            "trust": round(float(self.trust(traits)), 3),
+            "crowding": round(float(crowding(traits, fitted()["crowding"])), 3),
+            "trust": round(float(trust(traits, fitted()["trust"])), 3),
             "shows": self.shows(vector),
         }
 
@@ -77,9 +83,24 @@ class Space:
         return self.names[best[cosines[best] >= max(_NAMED_FROM, cosines.max() - _NAME_MARGIN)]].tolist()
 
 
+def crowding(traits: Array, weights: Array) -> Array:
+    """The cosine that a mark of this sort gets by chance."""
+    return (traits @ weights).clip(0, 0.9)
+
+
+def trust(traits: Array, weights: Array) -> Array:
+    """How much a likeness to this mark proves, 0 to 1. To the model all scatterings of shapes look alike."""
+    return 1 / (1 + np.exp(-traits @ weights))
+
+
 @cache
 def shipped() -> Space:
     with np.load(DATA / "space.npz") as arrays:
-        return Space(**{
-            name: array.astype(np.float32) if array.dtype.kind in "fi" else array for name, array in arrays.items()
-        })  # fmt: skip
+        return Space(**{name: a if name == "names" else a.astype(np.float32) for name, a in arrays.items()})
+
+
+@cache
+def fitted() -> dict[str, Array]:
+    """The weights of TRAITS in `crowding` and in `trust`."""
+    listed = json.loads((DATA / "weights.json").read_bytes())
+    return {name: np.array([weights[trait] for trait in TRAITS]) for name, weights in listed.items()}
