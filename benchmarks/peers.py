@@ -1,6 +1,6 @@
-"""What a user would otherwise search with: pHash, PDQ, DINOv2-small and SigLIP2-base. Needs the `peers` extra.
+"""What a user would otherwise search with: pHash, PDQ, DINOv2-small and SigLIP2-base.
 
-Each peer gets every image cropped to its ink, which is the cheapest thing that helps them.
+They need the `peers` extra. Each gets every image cropped to its ink, the cheapest thing that helps it.
 """
 
 import time

@@ -1,4 +1,4 @@
-"""The model's embeddings of everything that the subject channel is fitted on. They take minutes, so are kept."""
+"""The model's embeddings of all that the subject channel is fitted on. They take minutes, so are kept."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -35,7 +35,8 @@ def of_samples() -> Arrays:
         for number, (kind, shown, pictures) in enumerate(tqdm(groups(Random(0)), "Made-up marks"))
         for picture in pictures
     ]
-    return dict(zip(("kinds", "names", "groups", "vectors"), map(np.array, zip(*rows)), strict=True))
+    columns = map(np.array, zip(*rows, strict=True))
+    return dict(zip(("kinds", "names", "groups", "vectors"), columns, strict=True))
 
 
 def of_texts(texts: Sequence[str], embed: Callable[[str], NDArray[Any]] = embed_caption) -> Arrays:

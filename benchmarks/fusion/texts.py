@@ -5,7 +5,7 @@ from pathlib import Path
 
 from profidb.codes import headings
 
-# Headings that name no thing: catch-alls, poses of "animals of series I", colours and an office's own additions.
+# Headings that name no thing: catch-alls, poses of "animals of series I", colours and offices' additions.
 _VAGUE = re.compile(r"^(other|groups? of|parts? of)\b|\b(series|division|category|classified)\b", re.I)
 _UNSEEN = ("26.99", "27.99", "29")
 # What follows a comma may instead qualify the first thing: "Two triangles, one inside the other".

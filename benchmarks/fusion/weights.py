@@ -1,41 +1,37 @@
 """Choose how much the subject and the words count beside the drawing, whose weight is its score."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from profidb.channels.subject import bounds
-from profidb.channels.subject.space import TRAITS, Array, Space, crowding, trust
+from profidb.channels.subject import bounds, space
+from profidb.channels.subject.space import Array, Space
 
 FALSE_ALARMS = 1e-3  # the share of unrelated pairs that may reach a watch's minimum
 _SHORTLIST = 40  # wrong marks of each query that are fitted on, by each channel
 _SOFTNESS = 0.12  # a mark that scores this share above the answer is three quarters ahead of it
 _MISSES = 1.0  # what a watch's misses count beside the ranks
-_RESTRAINT = 0.002  # keeps the weights near the plain ones, as the tasks are not all that users search for
+MINIMUM = 0.195  # what that share should reach: a little under the lowest band, which is a watch's default
+_RESTRAINT = 0.01  # keeps the weights near their defaults, as the tasks are not all that users search for
+
+_CHANNELS = Path(__file__).parents[2] / "schema/current/50_channels"
+_SUBJECT, _WORDS = _CHANNELS / "subject_2_search.sql", _CHANNELS / "words_3_scores.sql"
+_NUMBER = r"([0-9.]+)"
+_READ = "WHEN both_read THEN "
 
 
-@dataclass(frozen=True)
-class Weights:
-    crowding: Array
-    trust: Array
-    strength: float
-    power: float
-    read: float  # times the words' weight for two readings
-
-    @classmethod
-    def plain(cls) -> Weights:
-        one = dict(zip(TRAITS, np.eye(len(TRAITS)), strict=True))
-        return cls(one["real_neighbour"], one["base"] - 2 * one["scattering"], 1.3, 1, 1)
-
-    def moved(self, steps: Array) -> Weights:
-        """A step of 1 is a large change of any of them."""
-        by_crowding, by_trust, rest = np.split(steps, [len(TRAITS), 2 * len(TRAITS)])
-        units = np.array([0.7 if trait.endswith("neighbour") else 0.07 for trait in TRAITS])
-        strength, power, read = np.exp(rest * (1, 0.5, 1)) * (self.strength, self.power, self.read)
-        return Weights(self.crowding + units * by_crowding, self.trust + 1.5 * by_trust, strength, power, read)
+class Weights(NamedTuple):
+    crowding: float = 0.85
+    distrust: float = 0.85
+    strength: float = 0.85
+    read: float = 1  # times the words' present weight for two readings
 
 
 @dataclass(frozen=True)
@@ -47,26 +43,31 @@ class Pairs:
     drawing: Array
     words: Array  # their weight
     cosines: Array
-    ours: Array  # rows of `traits`
+    ours: Array  # rows of `around`
     theirs: Array
-    traits: Array
+    around: Array  # as Space.surroundings gives them
     gallery: int  # its size
 
     def overall(self, weights: Weights) -> Array:
-        crowded, trusted = crowding(self.traits, weights.crowding), trust(self.traits, weights.trust)
-        likeness = bounds.likeness(self.cosines, crowded[self.ours], crowded[self.theirs])
-        constants = {"strength": weights.strength, "power": weights.power}
+        crowded, trusted = (
+            weights.crowding * self.around[:, 0],
+            (1 - weights.distrust * self.around[:, 1]) ** 2,
+        )
+        constants = {"strength": weights.strength, "softness": constant("softness")}
+        likeness = bounds.likeness(self.cosines, crowded[self.ours], crowded[self.theirs], constants)
         subject = bounds.weight(likeness, trusted[self.ours] * trusted[self.theirs], constants)
         return 1 - (1 - self.drawing) * (1 - subject) * (1 - (weights.read * self.words).clip(0, 0.99))
 
     def right(self, scores: Array) -> Array:
         return scores[np.arange(len(scores)), self.answers]
 
+    def wrong(self, scores: Array) -> Array:
+        return scores[np.arange(scores.shape[1]) != self.answers[:, None]]
+
     def minimum(self, scores: Array) -> float:
         """The score that FALSE_ALARMS of the wrong pairs reach."""
-        wrong = scores[np.arange(scores.shape[1]) != self.answers[:, None]]
         place = -max(1, round(FALSE_ALARMS * len(scores) * self.gallery))
-        return float(np.partition(wrong, place)[place])
+        return float(np.partition(self.wrong(scores), place)[place])
 
     def shortlisted(self, rows: Array) -> Pairs:
         """Only these queries, each with its answer and the wrong marks that could come before it."""
@@ -82,32 +83,60 @@ class Pairs:
 def compared(spaces: Sequence[Space], folds: Array, queries: Array, gallery: Array) -> dict[str, Array]:
     """The subject's fields of Pairs. Each gallery mark is compared in the space that `folds` gives it."""
     cosines, ours = np.zeros((len(queries), len(gallery)), "f4"), np.zeros((len(queries), len(gallery)), "i4")
-    traits = [np.zeros((len(gallery), len(TRAITS)))]
+    around = [np.zeros((len(gallery), 2))]
     for fold in np.unique(folds):
-        space, columns = spaces[fold], folds == fold
-        asked, stored = space.vectors(queries), space.vectors(gallery[columns])
+        fitted, columns = spaces[fold], folds == fold
+        asked, stored = fitted.vectors(queries), fitted.vectors(gallery[columns])
         lengths = np.outer(np.linalg.norm(asked, axis=1), np.linalg.norm(stored, axis=1))
         cosines[:, columns] = asked @ stored.T / lengths
-        ours[:, columns] = sum(map(len, traits)) + np.arange(len(queries))[:, None]
-        traits[0][columns] = space.traits(stored)
-        traits.append(space.traits(asked))
+        ours[:, columns] = sum(map(len, around)) + np.arange(len(queries))[:, None]
+        around[0][columns] = fitted.surroundings(stored)
+        around.append(fitted.surroundings(asked))
     theirs = np.broadcast_to(np.arange(len(gallery)), cosines.shape)
-    return {"cosines": cosines, "ours": ours, "theirs": theirs, "traits": np.concatenate(traits)}
+    return {"cosines": cosines, "ours": ours, "theirs": theirs, "around": np.concatenate(around)}
 
 
 def fit(benchmarks: Sequence[Pairs], shares: Sequence[float]) -> Weights:
     """On shortlisted pairs. The first benchmark has the real marks, on which a watch's misses count too."""
 
-    def loss(steps: Array) -> float:
-        weights, total = Weights.plain().moved(steps), _RESTRAINT * steps @ steps
+    def loss(values: Array) -> float:
+        weights, total = Weights(*values), _RESTRAINT * np.square(values - Weights()).sum()
         for pairs, share in zip(benchmarks, shares, strict=True):
             # On this scale the channels add up, and a ratio means the same for low scores as for high ones.
-            scores = np.log(-np.log1p(-pairs.overall(weights).clip(1e-6, 1 - 1e-9))) / _SOFTNESS
+            overall = pairs.overall(weights)
+            scores = np.log(-np.log1p(-overall.clip(1e-6, 1 - 1e-9))) / _SOFTNESS
             ahead = expit(scores[:, 1:] - scores[:, :1]).sum(axis=1)
             total += share * np.log1p(ahead).mean()
             if pairs is benchmarks[0]:
                 total += _MISSES * expit(pairs.minimum(scores) - scores[:, 0]).mean()
+                total += 100 * (pairs.minimum(overall) - MINIMUM) ** 2
         return float(total)
 
-    start = np.zeros(2 * len(TRAITS) + 3)
-    return Weights.plain().moved(minimize(loss, start, method="L-BFGS-B", options={"maxiter": 25, "eps": 1e-4}).x)
+    ranges = [(0, 1), (0, 0.9), (0.1, 3), (0.1, 3)]
+    found = minimize(loss, Weights(), method="L-BFGS-B", bounds=ranges, options={"eps": 1e-3}).x
+    return Weights(*found.round(2).tolist())
+
+
+@cache
+def constant(name: str) -> float:
+    """One of profidb._subject_constants."""
+    return _number(_SUBJECT, f'"{name}": ')
+
+
+def shipped() -> Weights:
+    return Weights(space.CROWDING, space.DISTRUST, constant("strength"))
+
+
+def save(weights: Weights) -> None:
+    for file, before, value in (
+        (Path(space.__file__), "CROWDING = ", weights.crowding),
+        (Path(space.__file__), "DISTRUST = ", weights.distrust),
+        (_SUBJECT, '"strength": ', weights.strength),
+        (_WORDS, _READ, weights.read * _number(_WORDS, _READ)),
+    ):
+        file.write_text(re.sub(before + _NUMBER, f"{before}{value:.2g}", file.read_text("utf-8")), "utf-8")
+
+
+def _number(file: Path, before: str) -> float:
+    (found,) = re.findall(before + _NUMBER, file.read_text("utf-8"))
+    return float(found)

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from random import Random
-from typing import TypeVar
 
 from PIL import Image
 
@@ -36,8 +35,6 @@ TASKS = (
 # arrangements. Without them, knowing a query's style would be enough to shorten the search.
 DECOY_SHARE = 0.1
 
-T = TypeVar("T")
-
 
 def build(
     out: Path, iconify: Iconify, *, gallery: int, queries: int, seed: int, fonts: Sequence[Path]
@@ -60,7 +57,7 @@ def build(
     (out / "truth.json").write_text(json.dumps({task: builder.truth[task] for task in TASKS}, indent=1))
 
 
-def _take(items: Iterator[T], count: int, what: str) -> list[T]:
+def _take[T](items: Iterator[T], count: int, what: str) -> list[T]:
     taken = list(islice(items, count))
     if len(taken) < count:
         raise ValueError(f"there are only {len(taken)} {what} for the {count} needed; choose a smaller size")

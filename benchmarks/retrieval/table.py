@@ -8,7 +8,7 @@ HitRates = dict[str, dict[str, float]]  # task, or "mean", to "hit@1" and "hit@1
 
 
 def hit_rates(benchmark: Benchmark, ranking: Ranking) -> HitRates:
-    """A query that the ranking leaves out is a miss. The mean is over the tasks with pictures, weighed alike."""
+    """A query that the ranking leaves out is a miss. The mean is over the tasks with pictures."""
     depths = {f"hit@{depth}": depth for depth in (1, DEPTH)}
 
     def rate(task: str, answers: dict[str, str]) -> dict[str, float]:
@@ -39,5 +39,5 @@ def markdown(benchmark: Benchmark, methods: dict[str, HitRates]) -> str:
         rows.append([task, str(len(answers) or ""), *cells])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * width for width in widths])
-    lines = ["| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in rows]
+    lines = ["| " + " | ".join(map(str.ljust, row, widths, strict=True)) + " |" for row in rows]
     return "\n".join([f"hit@1 / hit@{DEPTH} among {len(benchmark.gallery):,} gallery images", "", *lines])

@@ -203,7 +203,17 @@ def terminated(corpus):
 METHODS["overall"] = terminated
 main()
 """
-    command = [sys.executable, "-c", script, "evaluate", str(folder), "--workers", "1", "--channel", "drawing"]
+    command = [
+        sys.executable,
+        "-c",
+        script,
+        "evaluate",
+        str(folder),
+        "--workers",
+        "1",
+        "--channel",
+        "drawing",
+    ]
     done = subprocess.run(command, env=os.environ | {"TMPDIR": str(scratch)}, capture_output=True, text=True)
     assert (done.stdout, done.returncode) == ("7\n", 128 + signal.SIGTERM), done.stderr
     assert not list(scratch.iterdir())

@@ -28,7 +28,7 @@ def test_another_drawing_of_the_same_thing_is_found_and_the_reason_names_it(db):
     best = db.search(striped_umbrella())[0]
     assert (best.key, best.evidence["channel"]) == ("umbrella", "subject")
     assert best.evidence["reason"].startswith("both show an umbrella")
-    assert best.evidence["channels"]["drawing"]["score"] < 0.3 < best.score
+    assert best.score > best.evidence["channels"]["drawing"]["score"] + 0.1
 
 
 @pytest.mark.parametrize(("text", "key"), [("an anchor", "anchor"), ("Regenschirm", "umbrella")])
@@ -77,10 +77,10 @@ def test_the_index_finds_what_a_scan_finds_despite_many_copies(db, sql):
     centres = rng.normal(0, 30, (40, DIMENSIONS))
     vectors = [*(centres.repeat(15, 0) + rng.normal(0, 25, (600, DIMENSIONS))), *[centres[0]] * 200]
     sql.execute(
-        "INSERT INTO profidb.images (key, digest) SELECT 'm' || n, sha256('') FROM generate_series(1, 800) AS n"
+        "INSERT INTO profidb.images (key, digest) SELECT n, sha256('') FROM generate_series(1, 800) AS n"
     )
     sql.execute(
-        "SELECT profidb._subject_write(ARRAY(SELECT id FROM profidb.images WHERE key ~ '^m' ORDER BY id), %s::json[])",
+        "SELECT profidb._subject_write(array_agg(id), %s::json[]) FROM profidb.images WHERE key < 'a'",
         [[Jsonb({"pages": [page(vector)]}) for vector in vectors]],
     )
     sql.execute("ANALYZE profidb.images")

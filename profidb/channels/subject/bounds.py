@@ -24,19 +24,20 @@ def highest_weights(queries: list[Subject], marks: list[Subject], constants: Con
         found[typed] = theirs.best(1 / (1 + np.exp(-odds.clip(-50, 50))))
     if pictures := [query for query in queries if "typed" not in query]:
         ours = _Pages(pictures)
-        scores = likeness(ours.units @ theirs.units.T, ours.crowding[:, None], theirs.crowding)
+        scores = likeness(ours.units @ theirs.units.T, ours.crowding[:, None], theirs.crowding, constants)
         found[~typed] = ours.best(
             theirs.best(weight(scores, ours.trust[:, None] * theirs.trust, constants)).T
         ).T
     return found
 
 
-def likeness(cosine: Array, crowding: Array, other_crowding: Array) -> Array:
-    return (1 - (1 - cosine) / (1 - (crowding + other_crowding) / 2)).clip(0, 1)
+def likeness(cosine: Array, crowding: Array, other_crowding: Array, constants: Constants) -> Array:
+    beyond_chance = 1 - (1 - cosine) / (1 - (crowding + other_crowding) / 2)
+    return np.minimum(constants["softness"] * np.logaddexp(0, beyond_chance / constants["softness"]), 1)
 
 
 def weight(score: Array, trust: Array, constants: Constants) -> Array:
-    return 1 - (1 - 0.99 * score ** constants["power"]) ** (constants["strength"] * trust)
+    return 1 - (1 - 0.99 * score) ** (constants["strength"] * trust)
 
 
 class _Pages:

@@ -1,19 +1,21 @@
--- The subject channel's scores and candidates. `python -m benchmarks.fusion weights` gives the constants.
+-- The subject channel's scores and candidates. `python -m benchmarks.fusion` fits the strength.
 -- The small functions are inlined into every search, so they have no SET clause.
 
 -- PostgreSQL looks them up once, when it plans a query. profidb/channels/subject/bounds.py repeats the formulas.
 CREATE FUNCTION profidb._subject_constants() RETURNS jsonb
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN '{"strength": 1.4, "typed_middle": 0.1, "typed_spread": 0.015}'::jsonb;
+RETURN '{"strength": 0.7, "softness": 0.03, "typed_middle": 0.1, "typed_spread": 0.015}'::jsonb;
 
 CREATE FUNCTION profidb._subject_constant(name text) RETURNS double precision
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (profidb._subject_constants() -> name)::double precision;
 
--- How much nearer two pictures are than each is to the usual run of marks: 0 to 1.
+-- How much nearer two pictures are than each is to the usual run of marks: 0 to 1. It nears 0 by a soft curve,
+-- so that pairs which are no nearer than usual still have an order.
 CREATE FUNCTION profidb._subject_likeness(a halfvec, b halfvec, crowding double precision) RETURNS double precision
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN 1 - cosine_distance(a, b) / (1 - crowding);
+RETURN least(1, profidb._subject_constant('softness')
+    * ln(1 + exp(greatest((1 - cosine_distance(a, b) / (1 - crowding)) / profidb._subject_constant('softness'), -200))));
 
 -- What a likeness counts for in `overall`.
 CREATE FUNCTION profidb._subject_weight(score double precision, trust double precision) RETURNS double precision
@@ -33,14 +35,14 @@ LANGUAGE sql STABLE PARALLEL SAFE
 BEGIN ATOMIC
     SELECT jsonb_build_object('shows', coalesce(typed, shared), 'reason', CASE
         WHEN typed IS NOT NULL THEN format('it %s %s',
-            CASE WHEN score >= 0.5 THEN 'shows' WHEN score >= 0.1 THEN 'may show' ELSE 'does not seem to show' END, typed)
+            CASE WHEN score >= 0.5 THEN 'shows' WHEN score >= 0.2 THEN 'may show' ELSE 'does not seem to show' END, typed)
         WHEN shared IS NOT NULL THEN 'both show ' || shared
-        WHEN score >= 0.3 THEN 'the pictures give the same overall impression'
-        WHEN score >= 0.05 THEN 'the pictures give a somewhat similar impression'
-        ELSE 'the pictures show different things' END)
+        WHEN score >= 0.5 THEN 'the pictures give the same overall impression'
+        WHEN score >= 0.2 THEN 'the pictures give a somewhat similar impression'
+        ELSE 'the pictures have little in common' END)
     FROM (SELECT (
         SELECT name FROM unnest(ours) WITH ORDINALITY AS listed (name, place)
-        WHERE name = ANY (theirs) AND score > 0 ORDER BY place + array_position(theirs, name), place LIMIT 1)) AS found (shared);
+        WHERE name = ANY (theirs) AND score >= 0.05 ORDER BY place + array_position(theirs, name), place LIMIT 1)) AS found (shared);
 END;
 
 -- A typed subject takes the place of the query's pages. Of several pages, the best pair counts.
@@ -53,9 +55,8 @@ DECLARE
     theirs profidb.subjects[] := CASE WHEN other IS NOT NULL THEN profidb._subject_pages(other) END;
 BEGIN
     RETURN QUERY
-    SELECT DISTINCT ON (pair.image_id) pair.image_id, greatest(pair.likeness, 0),
-        CASE WHEN typed IS NOT NULL THEN pair.likeness
-             WHEN pair.likeness > 0 THEN profidb._subject_weight(pair.likeness, pair.trust) ELSE 0 END,
+    SELECT DISTINCT ON (pair.image_id) pair.image_id, pair.likeness,
+        CASE WHEN typed IS NOT NULL THEN pair.likeness ELSE profidb._subject_weight(pair.likeness, pair.trust) END,
         CASE WHEN explained THEN profidb._subject_evidence(
             CASE WHEN typed IS NOT NULL THEN query ->> 'text' END, pair.our_names, pair.their_names, pair.likeness) END
     FROM (
@@ -66,7 +67,8 @@ BEGIN
               UNION ALL SELECT * FROM unnest(theirs)) AS p, unnest(ours) AS q
         OFFSET 0
     ) AS pair (image_id, their_page, our_page, our_names, their_names, trust, likeness)
-    ORDER BY pair.image_id, pair.likeness DESC, pair.their_page, pair.our_page;
+    ORDER BY pair.image_id, CASE WHEN typed IS NULL AND mode = 'overall' THEN profidb._subject_weight(pair.likeness, pair.trust) END DESC,
+        pair.likeness DESC, pair.their_page, pair.our_page;
 END
 $$;
 
@@ -117,7 +119,6 @@ BEGIN
         SELECT s.image_id
         FROM profidb._subject_scores(query, mode, ids, NULL, false) AS s,
             LATERAL (SELECT i.key FROM profidb.images i WHERE i.id = s.image_id OFFSET 0) AS i
-        WHERE s.score > 0
         ORDER BY CASE mode WHEN 'overall' THEN s.weight ELSE s.score END DESC, i.key
         LIMIT k);
 END
