@@ -39,7 +39,7 @@ def firefox(tmp_path):
         workspace=str(tmp_path),
     )
     try:
-        browser.start_session()
+        browser.start_session({"strictFileInteractability": False})  # the file input is hidden
         browser.set_window_rect(width=1366, height=900)
         yield browser
     finally:

@@ -82,7 +82,7 @@ function Content({ answer }) {
           </header>
           <div class="canvas low"><${MatterFigure} matter=${matter} size="large" /></div>
           ${matter.has_picture && matter.words && html`<h3 dir="auto">${matter.words}</h3>`}
-          <div class="row wrap spread"><p dir="auto">${matter.client}</p><${Classes} classes=${matter.nice} most=${Infinity} /></div>
+          <div class="row wrap spread"><p class="written" dir="auto">${matter.client}</p><${Classes} classes=${matter.nice} most=${Infinity} /></div>
           ${matter.note && html`<p class="written" dir="auto">${matter.note}</p>`}
           <${Button} icon="search" onClick=${() => reopen(matter, { query: matter.query, name: matter.name })}>Search with this mark<//>
         </section>
