@@ -21,7 +21,7 @@ export function Status({ metadata: { status, office_status } }) {
 /** Nice classes. Those among `ours` stand out, and come first so that they are never cut off. */
 export function Classes({ classes, ours = [], most = CLASSES_SHOWN }) {
   const isShared = (item) => ours.some((own) => Number(own) === Number(item));
-  const sorted = classes.toSorted((a, b) => isShared(b) - isShared(a));
+  const sorted = classes.toSorted((a, b) => isShared(b) - isShared(a) || a - b);
   const shown = sorted.slice(0, Math.max(most, sorted.filter(isShared).length));
   const chip = (item) =>
     isShared(item) ? html`<mark title="Shared class">${valueText(item)}</mark>` : html`<span>${valueText(item)}</span>`;

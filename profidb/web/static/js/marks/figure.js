@@ -23,25 +23,32 @@ export function Veil({ box: [left, top, right, bottom], size: [width, height], k
   return html`<path class="veil ${kind}" d="M0 0H${width}V${height}H0zM${left} ${top}H${right}V${bottom}H${left}z" />`;
 }
 
-/** The square to look at for a region, such as one side of a match's evidence. */
+/** The box to look at for a region, such as one side of a match's evidence. */
 export function viewOf({ kind, box, size }) {
   const { below, to } = kind === "whole" ? ENLARGED.whole : ENLARGED.part;
   const small = Math.max(...extent(box)) < below * Math.max(...size);
-  return small ? squareAround(box, 1 / to) : squareAround([0, 0, ...size], 1.08);
+  return small ? squareAround(box, 1 / to) : grow([0, 0, ...size], 0.04 * Math.max(...size));
 }
 
-/** The square to look at for a description: the whole mark, on the page that `box` lies on. */
+/** The box to look at for a description: the whole mark, on the page that `box` lies on. */
 export function viewOfMark({ parts, width, height }, box = parts[0].box) {
   const [, y] = centre(box);
   const whole = parts.find((part) => part.kind === "whole" && part.box[1] <= y && y <= part.box[3]) ?? parts[0];
   return viewOf({ ...whole, size: [width, height] });
 }
 
+const SUPPORTING = 0.2; // from this weight on, a match's reason names a second channel
+
+/** Where the drawings matched, on the side "query" or "match". Nothing, if other evidence made the match. */
+export function matchedRegion(evidence, side = "match") {
+  if (evidence?.channel === "drawing" || evidence?.channels?.drawing?.weight >= SUPPORTING) return evidence[side];
+}
+
 /** A picture. If `region` is only a part of it, that part is framed and the rest faded. */
 export function Framed({ href, region }) {
   if (!region) return html`<img src=${href} alt="" loading="lazy" draggable=${false} />`;
   const view = viewOf(region);
-  const margin = extent(view)[0] * 0.025;
+  const margin = Math.max(...extent(view)) * 0.025;
   const frame = grow(region.box, margin);
   return html`
     <${Stage} view=${view} class="figure" aria-hidden="true">
@@ -70,7 +77,7 @@ export function MarkFigure({ mark, region, size }) {
     const { kind = "word", words } = mark.metadata;
     return html`<${Lettering} words=${words} caption=${kind === "word" ? "Word mark" : "No picture received"} />`;
   }
-  const enlarged = region && extent(viewOf(region))[0] < Math.max(...region.size);
+  const enlarged = region && Math.max(...extent(viewOf(region))) < Math.max(...region.size);
   return html`<${Framed} href=${thumbnail(mark, enlarged ? "large" : size)} region=${region} />`;
 }
 

@@ -4,7 +4,7 @@ import { refresh } from "../answers.js";
 import { post, remove } from "../api.js";
 import { count, moment, sentence } from "../format.js";
 import { Facts, ScoreBar } from "../marks/facts.js";
-import { Lettering, MarkFigure } from "../marks/figure.js";
+import { Lettering, MarkFigure, matchedRegion } from "../marks/figure.js";
 import { openOver, state } from "../store.js";
 import { html, useRef, useState } from "../view.js";
 import { Why } from "../why/why.js";
@@ -23,7 +23,7 @@ function Entry({ entry, judging, onUnlist }) {
         ? html`<div class="card-picture"><${Lettering} words=${entry.metadata.words} caption="Removed" /></div>`
         : html`
           <button class="card-picture" aria-label="Why ${key} matches" onClick=${() => openOver({ why: key })}>
-            <${MarkFigure} mark=${entry} region=${entry.state === "current" && evidence?.match} /><span class="why-link">Why?</span>
+            <${MarkFigure} mark=${entry} region=${entry.state === "current" && matchedRegion(evidence)} /><span class="why-link">Why?</span>
           </button>`}
       <div class="card-text"><${Facts} mark=${entry} ours=${judging.classes} /></div>
       <div class="stack finding">

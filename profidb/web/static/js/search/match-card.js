@@ -2,7 +2,7 @@
 
 import { count, sentence, valueText } from "../format.js";
 import { Classes, classesOf, Facts, RecordLink, ScoreBar, Status } from "../marks/facts.js";
-import { MarkFigure } from "../marks/figure.js";
+import { MarkFigure, matchedRegion } from "../marks/figure.js";
 import { RiskButtons, RiskTag } from "../matters/judging.js";
 import { go, openOver, rememberIn, state } from "../store.js";
 import { html } from "../view.js";
@@ -48,7 +48,7 @@ export function MatchCard({ marks, group, classes, judging }) {
   return html`
     <li class="card match ${folded ? "folded" : ""} ${group && !folded ? "unfolded" : ""} ${entry?.risk ? `risk-${entry.risk}` : ""}">
       <button class="card-picture" aria-label="Why ${key} matches" onClick=${() => openOver({ why: key })}>
-        <${MarkFigure} mark=${mark} region=${evidence.match} /><span class="why-link">Why?</span>
+        <${MarkFigure} mark=${mark} region=${matchedRegion(evidence)} /><span class="why-link">Why?</span>
       </button>
       <label class="tick" title="Tick for the report">
         <input type="checkbox" aria-label="Tick ${key}" checked=${ticked === keys.length} indeterminate=${ticked > 0 && ticked < keys.length}

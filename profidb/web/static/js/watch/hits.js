@@ -4,7 +4,7 @@ import { refresh, useGet } from "../answers.js";
 import { get, post } from "../api.js";
 import { clock, count, day, daysUntil, moment, sentence } from "../format.js";
 import { classesOf, Facts, ScoreBar } from "../marks/facts.js";
-import { MarkFigure } from "../marks/figure.js";
+import { MarkFigure, matchedRegion } from "../marks/figure.js";
 import { usePlace } from "../place.js";
 import { change, openOver, remember, state, toast } from "../store.js";
 import { html, useEffect, useRef, useState } from "../view.js";
@@ -70,7 +70,7 @@ const Hit = ({ hit, watch, children }) => html`
   <li class="panel entry ${hit.verdict ? "done" : ""}">
     <figure class="ours"><div class="canvas"><${WatchFigure} watch=${watch} /></div><figcaption class="clipped hint" dir="auto">${watch.name}</figcaption></figure>
     <button class="card-picture" aria-label="Why ${hit.key} matches ${watch.name}" onClick=${() => openOver({ why: hit.id })}>
-      <${MarkFigure} mark=${hit} region=${hit.evidence.match} /><span class="why-link">Why?</span>
+      <${MarkFigure} mark=${hit} region=${matchedRegion(hit.evidence)} /><span class="why-link">Why?</span>
     </button>
     <div class="card-text"><${Facts} mark=${hit} ours=${classesOf(watch.metadata)} /></div>
     <div class="stack finding">

@@ -2,7 +2,7 @@
 
 import { thumbnail } from "../api.js";
 import { bounds, extent, grow, rectAttributes, squareAround } from "../geometry.js";
-import { Framed, largestFirst, Lettering, MarkFigure, Picture, Shape, Stage, viewOfMark } from "../marks/figure.js";
+import { Framed, largestFirst, Lettering, MarkFigure, matchedRegion, Picture, Shape, Stage, viewOfMark } from "../marks/figure.js";
 import { Ink } from "../marks/ink.js";
 import { html } from "../view.js";
 
@@ -45,12 +45,13 @@ function Numbers({ objects, pairs, side, singled }) {
 function Drawn({ side, explanation: { evidence, pairs, descriptions }, href, marked, searched, singled }) {
   const description = descriptions[side];
   const { objects, width, height } = description;
-  const part = evidence[side]?.kind !== "whole" && evidence.channel === "drawing" ? evidence[side]?.box : null;
+  const region = matchedRegion(evidence, side);
+  const part = region?.kind === "whole" ? null : region?.box;
   const box = part ?? searched;
   const labels = marked ? pairs.map((pair) => pair[`${side}_label`]) : [];
   const numbered = squareAround(bounds([...objects.flatMap(({ outline }) => outline), ...labels]), 1.12);
   const view = searched ? squareAround([0, 0, width, height], 1.12) : marked ? numbered : viewOfMark(description, evidence[side]?.box);
-  const margin = extent(view)[0] * 0.025;
+  const margin = Math.max(...extent(view)) * 0.025;
   const shared = { objects, pairs, side, singled };
   return html`
     <${Stage} view=${view} class=${side} role="img" aria-label="The ${side}${marked ? ", with corresponding shapes numbered" : ""}">
