@@ -19,7 +19,7 @@ FOLDERS = click.Path(exists=True, file_okay=False, path_type=Path)
 def main() -> None:
     """Refit what profidb ships. Each step needs the later ones run again: projections, reference, weights.
 
-    Afterwards raise EXTRACTOR_VERSION. After new projections, stored descriptions no longer compare with new ones.
+    Afterwards raise EXTRACTOR_VERSION. New projections make stored descriptions incomparable.
     """
 
 

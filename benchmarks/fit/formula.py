@@ -31,7 +31,7 @@ class Parts:
     traits: Numbers
 
     @classmethod
-    def of(cls, measures: Measures) -> "Parts":
+    def of(cls, measures: Measures) -> Parts:
         layout = np.zeros((len(measures.layouts), 79), np.float32)
         for row, found in enumerate(measures.layouts):
             if found:
@@ -40,7 +40,7 @@ class Parts:
         return cls(measures.upright, measures.turned, layout, distinctiveness.traits(measures))
 
     @classmethod
-    def joined(cls, marks: Sequence["Parts"]) -> "Parts":
+    def joined(cls, marks: Sequence[Parts]) -> Parts:
         return cls(*(np.concatenate([getattr(mark, field.name) for mark in marks]) for field in fields(cls)))
 
     def having(self, trait: str) -> Numbers:

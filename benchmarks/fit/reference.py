@@ -1,4 +1,4 @@
-"""The parts that say what is common: of real marks, and of made-up icons, lettering, frames and primitives."""
+"""What is common: parts of real marks, and of made-up icons, lettering, frames and primitives."""
 
 import random
 from functools import partial

@@ -119,7 +119,7 @@ class Contest:
         best = evidence[:, : self.own].argmax(axis=1)
         right, rivals = evidence[np.arange(len(best)), best], evidence[:, self.own :]
         wrong = np.logaddexp.reduce(rivals, axis=1)
-        # The answer should lead, and zero should part it from the rest, so that scores compare across queries.
+        # The answer should lead, and be above zero with the rest below, so that scores compare everywhere.
         ranking = _slope(wrong - right, 3)
         slopes = np.zeros_like(evidence)
         slopes[np.arange(len(best)), best] = -ranking - 0.25 * _slope(-right, 2)

@@ -26,10 +26,10 @@ def channel(name: str) -> ModuleType:
 
 
 def prepare(names: Iterable[str], waiting: Collection[str] = ()) -> tuple[str, ...]:
-    """Fetch the channels' models, and give the channels that can run. Extraction has a time limit, so call it first.
+    """Fetch the channels' models, and give the channels that can run. Call it before extraction's time limit.
 
-    A `waiting` channel does not count in searches yet, so one whose model cannot be had is only left out: it stays
-    pending for the new pictures, as it is for the stored ones. Any other raises ExtractorError.
+    A `waiting` channel does not count in searches yet, so if its model cannot be had it is only left out.
+    It then stays pending for new pictures, as it is for the stored ones. Any other raises ExtractorError.
     """
     ready = []
     for name in names:

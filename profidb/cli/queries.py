@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import Any
 
 import orjson
 
@@ -19,8 +19,6 @@ from profidb.files import Failed, Item, walk
 from profidb.ingest.extraction import Job
 from profidb.ingest.pool import Pool
 from profidb.models import Match
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -69,7 +67,7 @@ def _job(name: str, read: Callable[[], bytes], template: Job) -> tuple[Query, Jo
     return Query(name, content), replace(template, content=content)
 
 
-def in_order(function: Callable[[T], T], items: Iterator[T], threads: int) -> Iterator[T]:
+def in_order[T](function: Callable[[T], T], items: Iterator[T], threads: int) -> Iterator[T]:
     """`map` on several threads, reading only a little ahead."""
     # The first runs here: Ctrl-C can then cancel it, and a mistake in the options is met only once.
     yield from map(function, islice(items, 1))

@@ -4,30 +4,27 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Coroutine
 from functools import wraps
 from types import MethodType
-from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, overload
+from typing import Any, Concatenate, overload
 
 from profidb.client.session import Session
 from profidb.database.steps import Operation
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 
 class Blocking(ABC):
     session: Session
 
     @abstractmethod
-    def run(self, operation: Operation[T]) -> T: ...
+    def run[T](self, operation: Operation[T]) -> T: ...
 
 
 class Asynchronous(ABC):
     session: Session
 
     @abstractmethod
-    async def run(self, operation: Operation[T]) -> T: ...
+    async def run[T](self, operation: Operation[T]) -> T: ...
 
 
-class Method(Generic[P, T]):
+class Method[**P, T]:
     """A client's method. It takes over the operation's signature and docstring."""
 
     def __init__(self, operation: Callable[Concatenate[Session, P], Operation[T]]) -> None:

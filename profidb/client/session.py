@@ -1,16 +1,13 @@
 """What a client remembers between operations."""
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from profidb import channels
 from profidb.database.revision import REVISION_QUERY, check_revision
 from profidb.database.steps import Bulk, Operation, rows
 from profidb.description import Lessons
 from profidb.models import Match, Mode
-
-T = TypeVar("T")
-
 
 # Changes whenever the taught classes or the channels in use do.
 STAMP = "profidb._lessons_stamp(), profidb._wanted_channels(), profidb._waiting_channels()"
@@ -45,7 +42,7 @@ class Session:
         self._prepared: dict[Hashable, tuple[str, ...]] = {}
         self._schema_checked = False
 
-    def checked(self, operation: Operation[T]) -> Operation[T]:
+    def checked[T](self, operation: Operation[T]) -> Operation[T]:
         """Run an operation, once the schema is known to be this release's."""
         if not self._schema_checked:
             found = yield from rows(REVISION_QUERY)
@@ -63,7 +60,7 @@ class Session:
         return state
 
     def prepared(self, names: Sequence[str], waiting: Sequence[str] = ()) -> Operation[tuple[str, ...]]:
-        """`channels.prepare`, remembered, so that a host with no network does not try again for each image."""
+        """`channels.prepare`, remembered, so that a host with no network tries only once."""
         if (asked := (tuple(names), tuple(waiting))) not in self._prepared:
             # Not a compute step, which may run in a process with a time limit.
             self._prepared[asked] = yield Bulk(lambda _: channels.prepare(*asked))

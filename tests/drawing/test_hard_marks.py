@@ -1,4 +1,4 @@
-"""Marks of the kinds that registers are full of: crests, chrome, lettering in any script; and sketches of marks."""
+"""Marks that registers are full of: crests, chrome, lettering in any script. Also sketches of marks."""
 
 import numpy as np
 import psycopg

@@ -143,7 +143,8 @@ def test_copies_come_in_key_order_without_all_being_scored(sql):
 def test_a_copy_is_found_when_the_index_cannot_reach_it(indexed, sql, mode):
     sql.execute("""
         DELETE FROM profidb.vectors v USING profidb.parts p
-        WHERE p.key = %s AND v.fingerprint IN (p.shape_fingerprint, p.layout_fingerprint)""", [key(1)])  # fmt: skip
+        WHERE p.key = %s
+            AND v.fingerprint IN (p.shape_fingerprint, p.layout_fingerprint)""", [key(1)])  # fmt: skip
     assert keys(search(sql, description(1), mode=mode, threshold=3))[0] == key(1)
     assert probes(sql) > 0
 

@@ -9,15 +9,18 @@ from tests.schema.synthetic import description, keys, search, store
 
 # Its one field is a number, and two marks are alike as far as their numbers are near.
 WEIGHT_CHANNEL = """
-CREATE TABLE profidb.masses (image_id bigint PRIMARY KEY REFERENCES profidb.images ON DELETE CASCADE, kilos float8);
+CREATE TABLE profidb.masses (
+    image_id bigint PRIMARY KEY REFERENCES profidb.images ON DELETE CASCADE, kilos float8);
 CREATE FUNCTION profidb._mass_check(given jsonb) RETURNS text
 RETURN CASE WHEN (given @@ '$.kilos >= 0') IS NOT TRUE THEN 'its mass needs kilos' END;
 CREATE FUNCTION profidb._mass_write(ids bigint[], given json[]) RETURNS void BEGIN ATOMIC
-    INSERT INTO profidb.masses SELECT id, (fields ->> 'kilos')::float8 FROM unnest(ids, given) AS g (id, fields);
+    INSERT INTO profidb.masses
+    SELECT id, (fields ->> 'kilos')::float8 FROM unnest(ids, given) AS g (id, fields);
 END;
 CREATE FUNCTION profidb._mass_read(image bigint) RETURNS jsonb
 RETURN (SELECT jsonb_build_object('kilos', kilos) FROM profidb.masses WHERE image_id = image);
-CREATE FUNCTION profidb._mass_candidates(query jsonb, mode text, scope profidb._scope, k integer) RETURNS bigint[]
+CREATE FUNCTION profidb._mass_candidates(query jsonb, mode text, scope profidb._scope, k integer)
+RETURNS bigint[]
 RETURN ARRAY(SELECT image_id FROM profidb.masses, profidb._admitted(image_id, scope)
              ORDER BY abs(kilos - (query -> 'kilos')::float8) LIMIT k);
 CREATE FUNCTION profidb._mass_scores(query jsonb, mode text, ids bigint[], other jsonb, explained boolean)

@@ -24,8 +24,8 @@ class Shape:
     inlay: bool = False  # known only as a gap in its parent's colour
     given: bool = False  # supplied by a user, so never dropped
     label: int = 0
-    parent: "Shape | None" = None
-    children: list["Shape"] = field(default_factory=list)
+    parent: Shape | None = None
+    children: list[Shape] = field(default_factory=list)
 
     @cached_property
     def box(self) -> tuple[int, int, int, int]:
@@ -66,16 +66,16 @@ class Shape:
         return self.parent.crossing or self.area > LINING * self.parent.area
 
     @cached_property
-    def family(self) -> list["Shape"]:
+    def family(self) -> list[Shape]:
         """This shape and all inside it."""
         return [self, *(member for child in self.children for member in child.family)]
 
     @cached_property
-    def contents(self) -> list["Shape"]:
+    def contents(self) -> list[Shape]:
         """What is drawn directly inside, looking through a lining."""
         return [inner for child in self.children for inner in (child.contents if child.lining else [child])]
 
-    def central(self, shapes: "list[Shape]") -> "list[Shape]":
+    def central(self, shapes: list[Shape]) -> list[Shape]:
         """Those in the main body. A letter that touches a badge brings its counter along, outside."""
         moments = cv2.moments(self.outline)
         xx, xy, yy = (4 * moments[name] / max(moments["m00"], 1) for name in ("mu20", "mu11", "mu02"))
