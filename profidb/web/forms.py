@@ -100,7 +100,7 @@ class QueryForm(Fields):
 
     image: UploadFile | None = Field(None, description="The query image.")
     key: str | None = Field(None, description="A stored image, which is left out of the result.")
-    itself: bool = Field(False, description="Search with the picture of `key`, and keep it in the result.")
+    itself: bool = Field(False, description="Use the pixels of `key` as if they were uploaded.")
     objects: Annotated[list[Any], FromJson] | None = Field(
         None, description='Labelled objects as JSON: [{"class": "circle", "box": [0, 0, 9, 9]}].'
     )

@@ -3,7 +3,6 @@
 from typing import Any
 
 from profidb.client.clients import Client
-from profidb.client.describing import pixels_of
 from profidb.client.matter_records import Matter
 from profidb.database.steps import json_text, noticed
 from profidb.errors import UnknownKeyError
@@ -26,8 +25,8 @@ def why_none(db: Client, filter: Any) -> list[str]:
 def query_of(db: Client, form: QueryForm) -> dict[str, Any]:
     """The arguments that `describe` and `search` share."""
     query = {name: getattr(form, name) for name in ("key", "objects", "crop", "select", "words", "subject")}
-    if form.itself and form.key:
-        return query | {"source": db.run(pixels_of(db.session, form.key)), "key": None}
+    if form.itself and form.key and (image := db.get(form.key)).width and not image.supplied:
+        return query | {"source": db.original(form.key), "key": None}
     if form.saved is None:
         return query | {"source": form.image and content_of(form.image)}
     if "." in form.saved:

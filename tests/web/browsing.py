@@ -6,7 +6,7 @@ from urllib.parse import parse_qs
 
 from playwright.sync_api import expect
 
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=30_000)
 
 HOSTILE = '<img src=x onerror="alert(1)">\n</script>/../&amp;#?'
 

@@ -78,10 +78,14 @@ def test_the_words_that_were_read_are_shown_and_can_be_corrected(page, visit, co
     expect(shown_keys(page).first).to_have_text("logo")
 
 
-def test_colour_has_a_mode_and_a_suggested_code_becomes_a_filter(page, visit, collection):
+def test_colour_has_a_mode(page, visit, collection):
     visit("search?key=heart")
     page.get_by_role("radio", name="Colour").check()
     expect_matches(page, collection.search(key="heart", mode="colour", k=100))
+
+
+def test_a_suggested_code_becomes_a_filter(page, visit, collection):
+    visit("search?key=heart")
     page.get_by_text("Suggested Vienna codes").click()
     code = collection.suggest_codes(key="heart")[0].code
     page.get_by_role("button", name=f"Filter on {code},").click()

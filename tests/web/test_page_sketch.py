@@ -4,7 +4,7 @@ import io
 import json
 
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 from playwright.sync_api import expect
 
 from tests import marks
@@ -67,6 +67,17 @@ def test_a_framed_mark_is_taken_as_it_looks_and_finds_itself(page, visit, collec
     ]
     expect_matches(page, found := collection.search(objects=edited, k=100))
     assert found[0].key == "framed"
+
+
+def test_shapes_from_a_dark_ground_can_be_seen(page, visit, collection):
+    collection.add(ImageOps.invert(marks.mark(100).convert("L")).point(lambda v: 255 * (v > 60)), "negative")
+    visit("sketch")
+    button(page, "From a stored mark").click()
+    button(page, "Take objects from negative").click()
+    button(page, "Take all objects").click()
+    expect(shown_keys(page).first).to_have_text("negative")
+    fills = page.locator(".sketch path").evaluate_all("all => all.map(e => e.getAttribute('fill'))")
+    assert min(fills) < "#404040"
 
 
 def test_tab_visits_each_of_several_equal_shapes_once(page, visit):

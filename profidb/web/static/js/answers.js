@@ -41,7 +41,7 @@ export function useAnswer(send, path, fields, { every } = {}) {
   }, [request, round]);
 
   useLayoutEffect(() => {
-    const listener = (paths) => (!paths.length || paths.includes(path.split("/")[0])) && again();
+    const listener = (paths) => (!paths.length || paths.includes(path) || paths.includes(path.split("/")[0])) && again();
     listeners.add(listener);
     return () => listeners.delete(listener);
   }, [path]);

@@ -23,7 +23,7 @@ export function Collection() {
           <h1>Collection</h1>
           <${KeyInput} value=${at.prefix} onInput=${(prefix) => narrow({ prefix })} />
           ${status?.may_write && html`
-            <div class="pair">
+            <div class="row wrap">
               <${FileButton} kind="primary" multiple onFiles=${addFiles}>Add images<//>
               <${Button} icon="plus" onClick=${() => openDialog(EditForm)}>Add a word mark<//>
             </div>

@@ -5,6 +5,7 @@ import { html, useId } from "../view.js";
 import { Shape } from "./figure.js";
 
 const PAPER = "#ffffff";
+export const INK = "#1d2f52";
 const FILL = 14; // its position among an object's features
 const UNEXPLAINED = 0.1; // as in the server's drawing of supplied objects
 
@@ -23,10 +24,17 @@ function lineWidth(object, objects) {
   return uncovered - fill < UNEXPLAINED ? 0 : ((2 * area) / perimeter(object.outline)) * (1 - Math.sqrt(1 - fill));
 }
 
+/** White shapes from a mark on a dark ground would not be seen on paper. */
+function colourOf(object, objects) {
+  if (object.hole) return PAPER;
+  const pale = object.colour.match(/\w\w/g).every((part) => parseInt(part, 16) > 220);
+  return pale && !objects.some((other) => !other.hole && liesOn(object, other)) ? INK : object.colour;
+}
+
 function Inked({ object, objects, ...attributes }) {
   const id = useId();
-  const { outline, hole } = object;
-  const colour = hole ? PAPER : object.colour;
+  const { outline } = object;
+  const colour = colourOf(object, objects);
   const width = lineWidth(object, objects);
   if (!width) return html`<${Shape} outline=${outline} fill=${colour} ...${attributes} />`;
   // A stroke lies on both sides of its path, so the outer half is clipped away.

@@ -12,7 +12,7 @@ import { Dialog } from "../widgets/dialog.js";
 import { Failure, Loading, Notice } from "../widgets/notices.js";
 
 function Objects({ mark, onBack, onTake }) {
-  const { answer, error } = usePost("inspect", { key: mark.key });
+  const { answer, error } = usePost("inspect", { key: mark.key, itself: true }); // numbered as the search will number them
   const [chosen, setChosen] = useState([]);
   const back = html`<${Button} icon="left" onClick=${onBack}>Back<//>`;
   if (error) return html`<${Failure} title="Its objects cannot be read" error=${error} />${back}`;

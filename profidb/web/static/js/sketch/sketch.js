@@ -3,7 +3,7 @@
 import { useGet } from "../answers.js";
 import { around, bounds, centre, grow, mapped, squareAround } from "../geometry.js";
 import { Shape, Stage } from "../marks/figure.js";
-import { fillOf } from "../marks/ink.js";
+import { fillOf, INK } from "../marks/ink.js";
 import { Results } from "../search/results.js";
 import { DRAWING_MODES, Settings } from "../search/settings.js";
 import { openDialog, remember, state } from "../store.js";
@@ -14,7 +14,6 @@ import { Notice, Problem } from "../widgets/notices.js";
 import { Canvas, editsOf, SIDE } from "./canvas.js";
 import { ObjectPicker } from "./object-picker.js";
 
-const INK = "#1d2f52";
 const UNIT = [0, 0, 1, 1];
 const UNDO_STEPS = 30;
 const LEAST_FILL = 0.001; // a hairline's is rounded to 0, which the server refuses

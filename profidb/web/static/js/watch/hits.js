@@ -94,6 +94,7 @@ export function Hits({ watches }) {
   const [shown, end] = growing(hits);
   const unknown = [...open.values()].some(({ watch_id }) => !watches.has(watch_id)); // someone has just begun a watch
   useEffect(() => void (unknown && refresh("watches")), [unknown]);
+  useEffect(() => void (answer && refresh("hits/count")), [answer?.hits.length]); // the badge in the masthead
   usePlace(answer);
 
   if (error) return html`<${Failure} title="The watches cannot be checked" error=${error} />`;

@@ -40,7 +40,7 @@ export function Form({ onSubmit, action, beside, children }) {
     <form class="stack" onSubmit=${submit}>
       ${children}
       <${Problem} error=${error} />
-      <div class="row spread">
+      <div class="row ${beside ? "spread" : "end"}">
         <div class="row">${beside}</div>
         <button class="button primary" aria-busy=${Boolean(busy)}>${action}</button>
       </div>
