@@ -23,7 +23,9 @@ class Databases:
         with psycopg.connect(self.template) as connection:
             migrate(connection)
             # Tests of the other channels enable them.
-            connection.execute("SELECT profidb.disable_channel(name) FROM profidb.channels WHERE name <> 'drawing'")
+            connection.execute(
+                "SELECT profidb.disable_channel(name) FROM profidb.channels WHERE name <> 'drawing'"
+            )
 
     def create(self, migrated=True, template=None):
         """The URL of a new database: bare, migrated, or a copy of the one at the URL `template`."""

@@ -60,7 +60,7 @@ def state(channel: Channel) -> str:
     return "; ".join(["on" if channel.counting else "on, but not counting yet", *notes])
 
 
-def _show(db: "Client", as_json: bool) -> None:
+def _show(db: Client, as_json: bool) -> None:
     channels = db.channels()
     for channel in channels:
         if as_json:

@@ -33,7 +33,7 @@ def given_url(url: str | None) -> str | None:
     return url or os.environ.get("PROFIDB_URL") or None
 
 
-def open_database(url: str | None, *, writes: bool = False) -> "Client":
+def open_database(url: str | None, *, writes: bool = False) -> Client:
     """A client on the chosen database. A command that writes says which that is."""
     import profidb
 
@@ -44,7 +44,7 @@ def open_database(url: str | None, *, writes: bool = False) -> "Client":
     return db
 
 
-def warn_of_backlog(db: "Client") -> None:
+def warn_of_backlog(db: Client) -> None:
     backlog = db.backlog()
     if backlog.queued:
         say(f"Warning: not searched: {counted(backlog.queued, 'image')} still queued for `profidb worker`.")

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 OBJECTS_THRESHOLD = 1  # what profidb.search takes in `objects` mode
 
 
-def shortfall(db: "Client", found: int, key: str | None, options: dict[str, Any]) -> str | None:
+def shortfall(db: Client, found: int, key: str | None, options: dict[str, Any]) -> str | None:
     """The cause of an empty result, or of one that the threshold cut short."""
     threshold, filter = options["threshold"], options["filter"]
     if threshold is None and options["mode"] == "objects":
@@ -35,7 +35,7 @@ def shortfall(db: "Client", found: int, key: str | None, options: dict[str, Any]
     return f"no matches: {'no image passes the filter' if filter else 'no other image is stored'}."
 
 
-def unknown_classes(db: "Client", objects: list[SuppliedObject]) -> list[str]:
+def unknown_classes(db: Client, objects: list[SuppliedObject]) -> list[str]:
     """A line for each of the query's classes that no stored object has."""
     exact = {known.name for known in db.classes() if known.objects}
     used = {name.casefold(): name for name in sorted(exact)}

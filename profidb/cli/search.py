@@ -181,7 +181,7 @@ def _brief(metadata: Metadata) -> str:
     return printable(text[: METADATA_WIDTH - 3] + "..." if cut else text)
 
 
-def _save_report(path: Path, db: "Client", queries: list[Query], settings: dict[str, Any]) -> None:
+def _save_report(path: Path, db: Client, queries: list[Query], settings: dict[str, Any]) -> None:
     from profidb.report.results import Results
 
     results = [

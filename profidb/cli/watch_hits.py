@@ -69,7 +69,9 @@ def hits(name: str | None, report: Path | None, as_json: bool, url: str | None) 
 @click.command()
 @click.argument("name")
 @keys_argument
-@click.option("--verdict", type=click.Choice(VERDICTS), default="seen", show_default=True)
+@click.option(
+    "--verdict", type=click.Choice(VERDICTS), default="seen", show_default=True, help="What was decided."
+)
 @click.option("--note", metavar="TEXT", help="Kept with the verdict.")
 @click.option("--image-id", type=int, help="From hits --json: fail if the image has been replaced since.")
 @db_option

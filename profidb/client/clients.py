@@ -1,7 +1,7 @@
 """The two clients."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from profidb.client import (
     adding,
@@ -33,8 +33,6 @@ from profidb.database.connections import AsyncConnections, AsyncFromUrl, Connect
 from profidb.database.runners import AsyncRunner, Runner
 from profidb.database.steps import Operation
 from profidb.models import Match
-
-T = TypeVar("T")
 
 
 class _Methods(
@@ -84,7 +82,7 @@ class Client(_Methods, Blocking):
         """
         self._runner.compute = run
 
-    def run(self, operation: Operation[T]) -> T:
+    def run[T](self, operation: Operation[T]) -> T:
         return self._runner.run(self.session.checked(operation))
 
     def close(self) -> None:
@@ -114,7 +112,7 @@ class AsyncClient(_Methods, Asynchronous):
         """Install or upgrade the schema, and return whether it changed."""
         return await self._runner.run(maintenance.migrate())
 
-    async def run(self, operation: Operation[T]) -> T:
+    async def run[T](self, operation: Operation[T]) -> T:
         return await self._runner.run(self.session.checked(operation))
 
     async def close(self) -> None:

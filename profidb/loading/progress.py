@@ -3,13 +3,17 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
-from tqdm import tqdm
+if TYPE_CHECKING:
+    from tqdm import tqdm
 
 LOG_SECONDS = 10.0  # between updates where stderr is a file or a pipe
 
 
 def progress_bar(title: str, total: int, unit: str, shown: bool) -> tqdm:
+    from tqdm import tqdm  # here, so that a search does not wait for it
+
     interval = 0.2 if shown and sys.stderr.isatty() else LOG_SECONDS
     return tqdm(
         desc=title,
