@@ -44,7 +44,7 @@ def load(db: Connection, marks: list[str]) -> None:
     db.execute("VACUUM ANALYZE")
     size = "SELECT pg_total_relation_size('profidb.words') + pg_total_relation_size('profidb.word_index')"
     [(used,)] = db.execute(size)
-    print(f"Stored {len(marks):,} marks at {rate:,.0f} a second; the channel takes {used / len(marks):,.0f} bytes each")
+    print(f"Stored {len(marks):,} marks at {rate:,.0f} a second, in {used / len(marks):,.0f} bytes each")
 
 
 def timed(db: Connection, statement: Any, arguments: list[Any]) -> tuple[float, list[set[Any]]]:
@@ -79,7 +79,7 @@ def compare(db: Connection, queries: list[str], ours: float) -> None:
         db.execute("VACUUM ANALYZE peer")
         median, found = timed(db, statement, [{"words": words} for words in queries])
         short = statistics.mean(len(rows) < 10 for rows in found)
-        print(f"pg_trgm, {name}: {median:.1f} ms, {median / ours:.1f} times ours; {short:.0%} of its lists are short")
+        print(f"pg_trgm, {name}: {median:.1f} ms, {median / ours:.1f} times ours, {short:.0%} short lists")
         db.execute("DROP INDEX trigrams")
 
 
@@ -88,7 +88,7 @@ def main() -> None:
     parser.add_argument("--size", type=int, default=100_000, help="word marks to store")
     parser.add_argument("--queries", type=int, default=50)
     parser.add_argument("--checked", type=int, default=20, help="queries that are also searched exactly")
-    parser.add_argument("--names", type=Path, help="real names to imitate, one a line (default: English words)")
+    parser.add_argument("--names", type=Path, help="a file of real names to imitate, one a line")
     options = parser.parse_args()
     names = options.names.read_text(encoding="utf-8").splitlines() if options.names else english()
     queries = invented(names, options.queries, seed=2)

@@ -1,4 +1,4 @@
-"""The colours of a mark and the share of each. They are compared in schema/current/50_channels/colour*.sql."""
+"""The colours of a mark and the share of each. schema/current/50_channels/colour.sql compares them."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ LEAST_CHROMA, LEAST_PALE_CHROMA = 10, 20
 
 
 def describe(picture: Picture, drawing: Description | None, words: str | None) -> dict[str, Any]:
-    """`palette` lists the colours, the largest first. `alone` says that the mark is only a field of colour."""
+    """`palette` lists the colours, the largest first. `alone` marks a bare field of colour."""
     pages = [_sampled(page.pixels) for page in picture.pages]
     colours = np.concatenate([rgb for rgb, _, _ in pages])
     palette = _palette(colours, np.concatenate([weights for _, weights, _ in pages]))
@@ -71,7 +71,7 @@ def _sampled(pixels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any], bool]:
     rgb = np.ascontiguousarray(pixels[::step, ::step])
     paper = _is_paper(rgb)
 
-    # A pixel that lies between its neighbours is a blend of two colours, and counts only if there is nothing else.
+    # A pixel that lies between its neighbours is a blend, and counts only if there is nothing else.
     grey, square = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), np.ones((3, 3), np.uint8)
     blend = np.minimum(grey - cv2.erode(grey, square), cv2.dilate(grey, square) - grey)
     weights = np.where(blend < EDGE / 2, 1, 0.02)
@@ -81,7 +81,7 @@ def _sampled(pixels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any], bool]:
     inside = np.s_[inset : paper.shape[0] - inset, inset : paper.shape[1] - inset]
     inner = paper[inside]
     rim = 1 - np.concatenate([inner[0], inner[-1], inner[:, 0], inner[:, -1]]).mean()
-    if width:
+    if not paper.all():
         enclosed = np.zeros(paper.shape)
         enclosed[inside] = np.clip((rim - 0.5) / 0.3, 0, 1)
         weights[paper] *= enclosed[paper]

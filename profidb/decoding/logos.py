@@ -1,7 +1,7 @@
 """Finding the likely logos on a page, such as a letterhead or a screenshot.
 
-Edges are joined into blocks. A logo is a compact block that stands out from the running text by its height or its
-colour. Sizes are shares of the page's longer side unless they say otherwise.
+Edges are joined into blocks. A logo is a compact block that stands out from the running text by its
+height or its colour. Sizes are shares of the page's longer side unless they say otherwise.
 """
 
 from collections.abc import Iterator

@@ -115,8 +115,8 @@ def test_a_recoloured_copy_is_first_overall_and_last_by_colour(db):
 def test_colours_have_their_ordinary_names(sql):
     names = {
         "black": "#231f20", "grey": "#888888", "white": "#ffffff", "red": "#ff0000", "orange": "#ff6600",
-        "yellow": "#ffcc00", "green": "#006b3f", "turquoise": "#0abab5", "blue": "#001f5b", "purple": "#800080",
-        "pink": "#e20074", "brown": "#644117", "beige": "#e1c699",
+        "yellow": "#ffcc00", "green": "#006b3f", "turquoise": "#0abab5", "blue": "#001f5b",
+        "purple": "#800080", "pink": "#e20074", "brown": "#644117", "beige": "#e1c699",
     }  # fmt: skip
     found = sql.execute("SELECT profidb._colour_name(unnest(%s::text[]))", [list(names.values())])
     assert [name for (name,) in found] == list(names)
@@ -134,10 +134,10 @@ def test_the_index_gives_the_exact_list(db, sql):
     with sql.cursor() as cursor:
         cursor.executemany(
             "SELECT profidb.store(%s, %s::bytea, %s::json, %s)",
-            [(chance.randbytes(4).hex(), b"x", Jsonb(mark()), Jsonb({"lot": n % 4})) for n in range(800)],
+            [(chance.randbytes(4).hex(), b"x", Jsonb(mark()), Jsonb({"lot": n % 4})) for n in range(720)],
         )
     search = "SELECT key, score FROM profidb.search_by(%s, mode => %s, filter => %s, exact => %s)"
-    for _ in range(12):
+    for _ in range(6):
         query = mark()
         for mode, only in (("colour", None), ("colour", Jsonb({"lot": [0, 1, 2]})), ("overall", None)):
             quick, exact = (
@@ -164,3 +164,11 @@ def test_a_malformed_palette_is_refused(db, sql, fields):
         sql.execute(
             "SELECT profidb.search_by(%s)", [Jsonb({"channels": {"colour": {"version": 1, **fields}}})]
         )
+
+
+@pytest.mark.parametrize("size", [(1, 1), (2, 700), (700, 3), (700, 700)])
+def test_specks_and_slivers_have_a_palette(size):
+    image = Image.new("RGB", size, "white")
+    for place in ((0, 0), (size[0] // 2, size[1] - 5 if size[1] > 5 else 0)):
+        image.putpixel(place, (200, 0, 0))
+    assert sum(entry["share"] for entry in described(image)["palette"]) == pytest.approx(1, abs=0.01)

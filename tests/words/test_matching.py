@@ -61,6 +61,7 @@ def test_case_accents_spacing_and_script_make_no_difference(compared, ours, thei
         ("7 UP", "SEVENUP"),
         ("4EVER", "FOREVA"),
         ("BLU", "BLUE"),
+        ("Bruelin", "BREWLYN"),
         ("ZEROX", "XEROX"),
         ("ELSEVIA", "ELSEVIER"),
         ("华为", "HUAWEI"),
@@ -104,7 +105,9 @@ def test_reasons(compared):
     assert compared("ZENTRA", "MOLVIK")[1] == "the words have little in common"
 
 
-@pytest.mark.parametrize("text", ["h", "'", "%_\\", "0", "\u200b", "ъ", "🦁 🦁", "a b1 ッ", "ﷺ" * 1000, "x" * 1000])
+@pytest.mark.parametrize(
+    "text", ["h", "'", "%_\\", "0", "\u200b", "ъ", "🦁 🦁", "a b1 ッ", "ﷺ" * 1000, "x" * 1000]
+)
 def test_any_text_matches_itself(compared, text):
     assert compared(text, text)[0] == 1
 

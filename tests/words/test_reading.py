@@ -51,7 +51,9 @@ def test_a_logo_and_a_word_mark_find_each_other(db, sql):
     assert found["word"].score > 0.2 > found["other"].score
     assert db.search(key="word")[0].key == "logo"
     assert db.search(words="Kestrell")[0].evidence["reason"] == "Kestrell and Kestrel sound alike"
-    assert sql.execute("SELECT metadata FROM profidb.images WHERE key = 'logo'").fetchone() == ({"nice": [9]},)
+    assert sql.execute("SELECT metadata FROM profidb.images WHERE key = 'logo'").fetchone() == (
+        {"nice": [9]},
+    )
 
 
 def test_stated_words_take_the_place_of_what_was_read_until_they_are_taken_away(db, sql):
@@ -73,7 +75,9 @@ def test_stated_words_save_reading_until_it_is_needed(db, sql):
     assert best(sql, "Kestrel") == "logo"
 
 
-@pytest.mark.parametrize("stored", [{"text": "Kestrel", "read": "Kestrel"}, {"text": "Kestrel", "read": "Kcstrcl"}])
+@pytest.mark.parametrize(
+    "stored", [{"text": "Kestrel", "read": "Kestrel"}, {"text": "Kestrel", "read": "Kcstrcl"}]
+)
 def test_a_search_scores_as_compare_does(db, sql, stored):
     query, stored = (
         Jsonb({"channels": {"words": {"version": words.VERSION, **fields}}})

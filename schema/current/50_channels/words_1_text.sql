@@ -123,6 +123,7 @@ BEGIN ATOMIC
                 CASE WHEN at < length(heard) - 1 THEN 'L' || substr(heard, at + 1, 1) END,
                 CASE WHEN at < length(seen) THEN 'W' || substr(seen, at, 2) END,
                 CASE WHEN at < length(seen) - 1 THEN 'W' || substr(seen, at, 1) || substr(seen, at + 2, 1) END,
+                CASE WHEN at <= 4 THEN chr(48 + at) || substr(seen, at + 1, 1) END,
                 CASE WHEN at = 1 THEN 'V' || translate(heard, 'bcdfghjklmnprstv', '') END,
                 CASE WHEN at < length(consonants) - 1 THEN 'C' || substr(consonants, at, 3) END]),
             unnest(ARRAY[
@@ -132,9 +133,10 @@ BEGIN ATOMIC
                 100 * weight,       -- one sound
                 130 * weight,       -- two letters in a row
                 75 * weight,        -- the same with one between, so that a letter may be added or dropped
-                140 * weight,       -- a word's vowels, which give its rhythm
+                55 * weight,        -- each of a word's first four letters, in its place
+                115 * weight,       -- a word's vowels, which give its rhythm
                 70 * weight]),      -- three consonants, by kind, for scripts and accents that change the vowels
-            unnest('{t, t, t, f, f, f, f, f}'::boolean[])
+            unnest('{t, t, t, f, f, f, f, f, f}'::boolean[])
         FROM (
             SELECT '^' || translate(words[n], 'cy', 'ki') || '$' AS seen, '^' || sounds[n] || '$' AS heard,
                 '^' || translate(left(sounds[n], 1), 'eioupvfdgcjmr', 'aaaabbbtkssnl')

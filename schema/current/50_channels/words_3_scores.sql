@@ -8,7 +8,7 @@ RETURN least(1, inner_product(grams, other_grams)
     / (least(energy, other_energy)::double precision ^ 0.55 * greatest(energy, other_energy)::double precision ^ 0.45));
 
 -- Marks that read the same come first, then those that sound the same, then the rest. Where one holds all of the
--- other, and that is more than three letters or a common word, what they do not share counts less.
+-- other, and that is more than three letters or a common word, a low overlap is raised: MYACMESHOP, ACME.
 -- The curve gives 0.2 to the overlap that one pair of unrelated names in a thousand reaches.
 CREATE FUNCTION profidb._word_score(
     query profidb._wording, spelling text, sounds text[], substance real, grams sparsevec, energy real)
@@ -17,9 +17,12 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE
     WHEN spelling = (query).spelling THEN 1
     WHEN sounds && (query).sounds THEN 0.94 + 0.05 * profidb._word_overlap((query).grams, (query).energy, grams, energy)
-    ELSE 0.95 / (1 + exp(11 * ((1 - profidb._word_overlap((query).grams, (query).energy, grams, energy)) * CASE
+    ELSE 0.95 / (1 + exp(11 * (0.55 - CASE
         WHEN (query).substance >= 4 AND strpos(spelling, (query).spelling) > 0
-            OR substance >= 4 AND strpos((query).spelling, spelling) > 0 THEN 0.82 ELSE 1 END - 0.45))) END;
+            OR substance >= 4 AND strpos((query).spelling, spelling) > 0
+        THEN greatest(profidb._word_overlap((query).grams, (query).energy, grams, energy),
+            0.34 + 0.53 * profidb._word_overlap((query).grams, (query).energy, grams, energy))
+        ELSE profidb._word_overlap((query).grams, (query).energy, grams, energy) END))) END;
 
 -- What the words count for in `overall`. Two or three letters, or common words alone, agree by chance more often.
 -- Lettering that was read from both pictures counts less, since the other channels have seen it too.
