@@ -13,7 +13,8 @@ from anyascii import anyascii
 from profidb.channels import words
 
 DATA = Path(words.__file__).with_name("data")
-# Where anyascii follows the writing and not the sound: a pause, a long vowel, and letters that modify their neighbour.
+# Where anyascii follows the writing and not the sound: a pause, a long vowel, and letters that only
+# modify their neighbour.
 SILENT = "ッっーъьЪЬ"
 
 USUAL_LENGTH = 5
@@ -45,7 +46,10 @@ def letters() -> str:
 
 
 def common_words() -> str:
-    """Each line has a word and its weight in percent. A long word has more letters to match, and is no rarer for it."""
+    """Each line has a word and its weight in percent.
+
+    A long word is given less, since it has more letters to match and is no rarer for it.
+    """
     weights: dict[str, int] = {}
     for line in Path(__file__).with_name("trade_words.txt").read_text(encoding="utf-8").splitlines():
         if line.startswith("="):

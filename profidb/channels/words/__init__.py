@@ -17,7 +17,7 @@ LONGEST = 1000  # characters that are matched, as in profidb._longest_words
 
 
 def describe(picture: Picture, drawing: Description | None, words: str | None) -> dict[str, Any]:
-    """`text` is what is matched. `read` is what OCR read, and is absent if stated words made that needless."""
+    """`text` is what is matched. `read` is what OCR read, and is absent if the words were stated."""
     if words and words.strip():
         return from_text(words.strip()[:LONGEST])
     from profidb.channels.words.ocr import read
