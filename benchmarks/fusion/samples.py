@@ -23,7 +23,7 @@ Group = tuple[str, str, list[Image.Image]]  # its kind, what it shows, and the p
 
 
 def groups(rng: Random) -> Iterator[Group]:
-    letterer, things = Letterer(DEFAULT_FONTS, rng), _things()
+    letterer, things = Letterer(DEFAULT_FONTS, rng), things_drawn()
     for name, (plain, coloured) in things.items():
         yield "thing", name, _drawings(plain, coloured, rng, letterer)
     for _ in range(NAMES):
@@ -39,7 +39,7 @@ def groups(rng: Random) -> Iterator[Group]:
         )
 
 
-def _things() -> dict[str, tuple[list[Drawing], list[Drawing]]]:
+def things_drawn() -> dict[str, tuple[list[Drawing], list[Drawing]]]:
     """The things that most designers have drawn, each with its one-colour and its coloured drawings."""
     iconify = Iconify()
     sets = [

@@ -36,7 +36,9 @@ def table(evaluation: Evaluation) -> str:
     for name, summary in evaluation.methods.items():
         rows.append([name, *(f"{value:.3f}" for value in summary.measures.values())])
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return "\n".join("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows)
+    return "\n".join(
+        "  ".join([name.ljust(first), *map(str.rjust, cells, widths, strict=True)]) for name, *cells in rows
+    )
 
 
 def save_plot(evaluation: Evaluation, path: Path) -> None:

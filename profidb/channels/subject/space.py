@@ -21,7 +21,7 @@ KINDS = ("register", "thing", "name", "scattering")  # of the reference marks
 CROWDING = 0.62  # these two are written by `python -m benchmarks.fusion`
 DISTRUST = 0.9
 _MOST_NAMES = 3
-_NAMED_FROM = 0.075  # the least cosine, beyond the average mark's, at which a picture is said to show a thing
+_NAMED_FROM = 0.065  # the least cosine, beyond the average mark's, at which a picture is said to show a thing
 _NAME_MARGIN = 0.015  # how far below the best name another may be
 
 Array = NDArray[Any]

@@ -4,7 +4,7 @@
 -- PostgreSQL looks them up once, when it plans a query. profidb/channels/subject/bounds.py repeats the formulas.
 CREATE FUNCTION profidb._subject_constants() RETURNS jsonb
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN '{"strength": 0.7, "softness": 0.03, "typed_middle": 0.1, "typed_spread": 0.015}'::jsonb;
+RETURN '{"strength": 0.7, "softness": 0.03, "typed_middle": 0.085, "typed_spread": 0.014}'::jsonb;
 
 CREATE FUNCTION profidb._subject_constant(name text) RETURNS double precision
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -23,7 +23,7 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN 1 - (1 - 0.99 * score) ^ (profidb._subject_constant('strength') * trust);
 
 -- The product is the model's cosine of text and picture, less that of the average mark, in millionths.
--- A drawing of the very thing has about 0.12, and one mark in a thousand reaches 0.08.
+-- A drawing of the very thing has about 0.12, a logo with the thing beside its name 0.07, and 99 marks in 100 under 0.04.
 CREATE FUNCTION profidb._typed_likeness(typed halfvec, picture halfvec) RETURNS double precision
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN 1 / (1 + exp(least(greatest((profidb._subject_constant('typed_middle') - inner_product(typed, picture) / 1e6)
