@@ -98,8 +98,8 @@ def mark_query(
     if crop is not None or (outdated and content and not description.get("supplied")):
         yield from session.refresh()
         _, description = yield from extracted(session, content, None, crop or own_crop, words)
-    description = yield from selected(description, select)
-    return description | left_out, {"mark": True} | ({"words": words} if words else {})
+    chosen: Any = yield from selected(description, select)
+    return chosen | left_out, {"mark": True} | ({"words": words} if words else {})
 
 
 def search_and_log(
