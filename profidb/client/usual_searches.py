@@ -2,10 +2,12 @@
 
 from typing import Any
 
+from profidb.client.codes import suggest_codes
 from profidb.client.describing import selected
+from profidb.client.images import fields
 from profidb.client.matter_records import UsualSearches
 from profidb.client.matter_searches import mark_query, search_and_log
-from profidb.client.matters import Named
+from profidb.client.matters import Named, matter, matter_mark
 from profidb.client.methods import Method
 from profidb.client.session import Session
 from profidb.database.steps import Operation
@@ -13,6 +15,7 @@ from profidb.description import Description
 from profidb.models import Filter
 
 USUAL_K = 50
+MOST_DIVISIONS = 3
 
 
 def start_matter(
@@ -59,7 +62,21 @@ def start_matter(
         yield from run("Words", mark, logged | {"words": channels["words"]["text"]}, mode="words")
     if not lacks("The subject", "subject", "version"):
         yield from run("Subject", mark, {"mark": True}, mode="subject")
+        if "vienna" in (filter or {}):
+            done.notices.append("Suggested Vienna codes were not searched: the filter names its own.")
+        elif "vienna" not in (yield from fields(session)):
+            done.notices.append("Suggested Vienna codes were not searched: no stored mark has a code.")
+        else:
+            coded = {**(filter or {}), "vienna": (yield from _divisions(session, matter))}
+            yield from run("Vienna codes", mark, {"mark": True}, mode="subject", filter=coded)
     return done
+
+
+def _divisions(session: Session, named: Named) -> Operation[list[str]]:
+    """The likeliest Vienna division, and the next ones if they are at least half as likely."""
+    content, crop = (yield from matter_mark(session, named)).content, (yield from matter(session, named)).crop
+    suggested = yield from suggest_codes(session, content, crop=crop, k=MOST_DIVISIONS)
+    return [each.code for each in suggested if each.score >= suggested[0].score / 2]
 
 
 def _device(mark: Description) -> list[int] | None:
