@@ -66,7 +66,7 @@ def search_report(
         None if keys is None else dict.fromkeys(map(checked_key, [keys] if isinstance(keys, str) else keys))
     )
     others = [key for key in wanted or () if key not in ranks]
-    query = None
+    query: Any = None
     if others or given["select"] is not None:
         query = yield from _description(session, content, arguments.get("description"), given)
     if given["select"] is not None:
@@ -106,7 +106,7 @@ def matter_report(session: Session, matter: Matter | str | int, format: str = "p
 
     checked_format(format)
     matter = yield from matters.matter(session, matter)
-    crop = tuple(matter.crop) if matter.crop else None
+    crop: Any = tuple(matter.crop) if matter.crop else None
     own = yield from matters.matter_mark(session, matter)
     mark = Shown(own.source, words=matter.words, box=crop, framed=bool(crop))
     shortlist = yield from matters.shortlist(session, matter)

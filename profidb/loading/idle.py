@@ -37,7 +37,7 @@ class IdleWork:
                 return
             last, self._round = self._round, None
             last.result()
-        self._round = future = Future()
+        self._round = future = Future[None]()
 
         def work() -> None:
             try:

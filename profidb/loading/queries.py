@@ -37,6 +37,6 @@ class Queries:
             return picture
         # Here and not in a child, whose time limit a model's download would pass.
         try:
-            return orjson.dumps(channels.with_texts(picture and orjson.loads(picture), dict(texts)))
+            return orjson.dumps(channels.with_texts(orjson.loads(picture) if picture else None, dict(texts)))
         except ExtractorError as error:  # only typed queries need that model, so the worker can go on
             raise InvalidArgumentError(str(error)) from error

@@ -33,7 +33,7 @@ def report_of_matter(
     for rank, judged in enumerate(shortlist, 1):
         number, search = numbered.get(judged.search or 0, (0, None))
         found = _entry(judged, rank, queries.get(judged.search or 0, mark), search)
-        entries.append(replace(found, found_by=search and f"Search {number}: {_title(search)}"))
+        entries.append(replace(found, found_by=f"Search {number}: {_title(search)}" if search else None))
     facts = [
         ("Client", matter.client),
         ("Words", matter.words),
