@@ -34,7 +34,7 @@ def letters() -> str:
 
     Left out is what SQL works out: the parts of a composed character, and that an unlisted one is a space.
     """
-    spelled = defaultdict(str)
+    spelled: dict[str, str] = defaultdict(str)
     for letter in map(chr, range(0x80, 0x20000)):
         parts = unicodedata.normalize("NFD", letter)
         if unicodedata.normalize("NFKC", letter) != letter or latin(letter) == " ":

@@ -110,7 +110,7 @@ def _palette(rgb: NDArray[Any], weights: NDArray[Any]) -> list[tuple[list[int], 
         np.stack([np.bincount(cells, weights * plane)[used] for plane in rgb.T], axis=1) / mass[used, None]
     )
     mass, lab = mass[used] / mass.sum(), _in_lab(means.round())
-    found = []
+    found: list[tuple[list[int], float]] = []
     while len(found) < 2 * MOST_COLOURS and mass.sum() >= LEAST_SHARE:
         near = mass * (np.linalg.norm(lab - lab[mass.argmax()], axis=1) < SAME_COLOUR)
         found.append(

@@ -93,7 +93,7 @@ def _logos(page: Page) -> Iterator[tuple[float, Box]]:
 
 def _edges(pixels: NDArray[Any]) -> NDArray[Any]:
     strength = cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)).max(axis=2)
-    edges = (strength > _EDGE).astype(np.uint8)
+    edges: NDArray[Any] = (strength > _EDGE).astype(np.uint8)
     rows, columns = edges.shape
     for shape in ((1, int(_RULE * columns) | 1), (int(_RULE * min(rows, _side(rows, columns))) | 1, 1)):
         edges -= cv2.morphologyEx(edges, cv2.MORPH_OPEN, np.ones(shape, np.uint8), borderValue=(0,))

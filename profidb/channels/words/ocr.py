@@ -8,7 +8,7 @@ import functools
 import math
 import re
 from importlib.resources import files
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -16,9 +16,8 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from profidb.decoding.ink import ink_box
+from profidb.decoding.sheet import Pixels
 from profidb.picture import Picture
-
-Pixels = NDArray[np.uint8]
 
 # Sizes were chosen on real marks, as the smallest that read the main words about as well as larger ones.
 DETECTOR_AREA = 144 * 144
@@ -98,7 +97,10 @@ def _detect(pixels: Pixels) -> list[Line]:
     size = np.array([round(cells / down), down]) * DETECTOR_STRIDE - 2 * DETECTOR_MARGIN
     small = cv2.resize(pixels, size.tolist(), interpolation=cv2.INTER_AREA)
     paper = np.median(np.concatenate([small[0], small[-1], small[:, 0], small[:, -1]]), axis=0)
-    padded = cv2.copyMakeBorder(small, *[DETECTOR_MARGIN] * 4, cv2.BORDER_CONSTANT, value=paper.tolist())
+    margin = DETECTOR_MARGIN
+    padded = cv2.copyMakeBorder(
+        small, margin, margin, margin, margin, cv2.BORDER_CONSTANT, value=paper.tolist()
+    )
     probability = _run("det", padded)[0]
 
     step = (columns, rows) / size
@@ -157,7 +159,7 @@ def _width(line: Line) -> int:
 
 def _straightened(pixels: Pixels, line: Line) -> Pixels:
     size = math.ceil(line.length), math.ceil(line.height)
-    turn = cv2.getRotationMatrix2D((line.x, line.y), line.angle, 1)
+    turn: NDArray[Any] = cv2.getRotationMatrix2D((line.x, line.y), line.angle, 1)
     turn[:, 2] += size[0] / 2 - line.x, size[1] / 2 - line.y
     level = cv2.warpAffine(pixels, turn, size, borderMode=cv2.BORDER_REPLICATE)
     smoothing = cv2.INTER_AREA if size[1] > LINE_HEIGHT else cv2.INTER_LINEAR

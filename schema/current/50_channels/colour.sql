@@ -40,7 +40,7 @@ BEGIN
 END;
 $$;
 
--- The grid has 9 cells a side. Colours one cell apart score about 0.5, which is red against a reddish orange.
+-- The grid has 9 cells a side. Colours one cell apart, such as red and orange, score about 0.5.
 -- All blacks are one, and strong colours lie closer together than Oklab has them, as they do to the eye.
 -- A share counts by its root, so that a small accent is not lost. Whole numbers give the same score on every processor.
 CREATE FUNCTION profidb._colour_cells(palette jsonb) RETURNS TABLE (cells sparsevec, peak smallint)
@@ -57,9 +57,8 @@ BEGIN ATOMIC
             FROM jsonb_to_recordset(palette) AS listed (colour text, share double precision), profidb._oklab(colour)
             OFFSET 0
         ) AS placed,
-            generate_series(x::integer - 1, x::integer + 1) AS i,
-            generate_series(y::integer - 1, y::integer + 1) AS j,
-            generate_series(z::integer - 1, z::integer + 1) AS k
+            unnest(ARRAY[-1, 0, 1]) AS di, unnest(ARRAY[-1, 0, 1]) AS dj, unnest(ARRAY[-1, 0, 1]) AS dk,
+            LATERAL (SELECT x::integer + di, y::integer + dj, z::integer + dk) AS around (i, j, k)
         GROUP BY 1
     ) AS spread
     WHERE amount >= 8;

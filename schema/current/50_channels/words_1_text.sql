@@ -158,6 +158,7 @@ CREATE FUNCTION profidb._wording(given text) RETURNS profidb._wording
 LANGUAGE plpgsql STABLE PARALLEL SAFE
 SET search_path FROM CURRENT
 SET plan_cache_mode = force_generic_plan
+SET jit = off
 AS $$
 DECLARE
     later_words CONSTANT real := 0.9;  -- people attend most to how a mark begins
