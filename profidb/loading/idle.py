@@ -9,6 +9,7 @@ from typing import Any
 
 from profidb.database.steps import Run, value
 from profidb.ingest.extractor import Extractor
+from profidb.loading.availability import Availability
 from profidb.loading.pending import Filler, pending_after
 from profidb.loading.writing import finish_load
 from profidb.watching.checking import check
@@ -23,8 +24,11 @@ _SWITCH = "SELECT profidb._switch_channels()"
 class IdleWork:
     """Works in rounds, in a thread, so that the worker stays free for newly enqueued images."""
 
-    def __init__(self, run: Run, extractor: Extractor, failed: Callable[[str, str], object]) -> None:
+    def __init__(
+        self, run: Run, extractor: Extractor, availability: Availability, failed: Callable[[str, str], object]
+    ) -> None:
         self._run = run
+        self._availability = availability
         self._round_size = IMAGES_PER_PROCESS * extractor.workers
         self._filler = Filler(run, extractor, failed)
         self._round: Future[None] | None = None
@@ -76,14 +80,15 @@ class IdleWork:
         # Workers do not claim these. Each round starts at a random place, so that two seldom do the same.
         start = random.randrange(self._run(value("SELECT max(image_id) FROM profidb.pending")) or 1)
         for after in (start, 0):
-            if pending := self._run(pending_after(after, self._round_size)):
+            if pending := self._run(pending_after(after, self._round_size, self._availability.left_out)):
                 written = list(self._filler.images(pending))
                 if sum(written) or not written:  # with nothing written, all were given up
                     return True
         return False
 
     def _check_watches(self) -> None:
-        self._filler.watches(retry=False)  # first, so that a watch has a channel by the time that it counts
+        # First, so that a watch has a channel by the time that it counts.
+        self._filler.watches(retry=False, left_out=self._availability.left_out)
         self._run(value(_SWITCH))
         check(self._run)
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from profidb.database.steps import Operation, Row, Run, copy, rows, value
@@ -18,6 +19,7 @@ from profidb.ingest.batches import batches
 from profidb.ingest.extraction import Job
 from profidb.ingest.extractor import Extractor, Outcome
 from profidb.ingest.opening import open_extractor
+from profidb.loading.availability import Availability
 from profidb.loading.cells import code_reader
 from profidb.loading.file_list import FileList
 from profidb.loading.progress import phase, progress_bar
@@ -124,7 +126,11 @@ class _Load:
         self._replace = replace
         self._store = f"SELECT outcome FROM {store_with}(%s) ORDER BY number"
         self._classes = Classes(run)
-        self._channels = tuple(run(value("SELECT profidb._wanted_channels()")))
+
+    @cached_property
+    def _channels(self) -> tuple[str, ...]:
+        """Asked at the first picture, so that a load of word marks fetches no model."""
+        return Availability(self._run).usable()
 
     def run(self, extractor: Extractor, most_writers: int, advance: Callable[[int], object]) -> AddReport:
         """Load everything, calling `advance` with the number of files that each batch settles."""
@@ -182,7 +188,7 @@ class _Load:
             taught.lessons,
             objects=item.objects,
             size=item.size,
-            channels=self._channels,
+            channels=self._channels if content else ("drawing",),
             words=self._words(item, stored),
         )
         return _File(item, taught, content), job

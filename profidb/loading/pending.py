@@ -20,9 +20,10 @@ from profidb.loading.writing import BATCH_SECONDS, Classes, Refusal, Taught, sto
 BATCH_IMAGES = 64
 
 
-def pending_after(image_id: int, most: int) -> Operation[list[Row]]:
+def pending_after(image_id: int, most: int, left_out: Sequence[str] = ()) -> Operation[list[Row]]:
     return rows(
-        "SELECT id, key, content, words, channels, supplied FROM profidb._pending(%s, %s)", [image_id, most]
+        "SELECT id, key, content, words, channels, supplied FROM profidb._pending(%s, %s, %s::text[])",
+        [image_id, most, list(left_out)],
     )
 
 
@@ -72,7 +73,7 @@ class Filler:
                     self._failed(image.key, "its new description could not be written")
             yield completed
 
-    def watches(self, *, retry: bool) -> None:
+    def watches(self, *, retry: bool, left_out: Sequence[str] = ()) -> None:
         """Describe the watches that lack a channel. `retry` includes those that were given up before."""
         taught = self._classes.taught
         stale = self._run(
@@ -82,7 +83,11 @@ class Filler:
                 [retry],
             )
         )
-        jobs = (((id, name, digest), _job(taught.lessons, *mark)) for id, name, digest, *mark in stale)
+        jobs = (
+            ((id, name, digest), _job(taught.lessons, content, words, usable, supplied, crop))
+            for id, name, digest, content, words, channels, supplied, crop in stale
+            if (usable := [channel for channel in channels if channel not in left_out]) or not channels
+        )
 
         def write(described: Sequence[tuple[int, Any, bytes]]) -> Operation[list[None]]:
             [(id, digest, description)] = described

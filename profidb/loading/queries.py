@@ -17,18 +17,18 @@ class Queries:
         self._pool = Pool(workers)
         self._threads = ThreadPoolExecutor(self._pool.workers, "profidb-query")
 
-    def submit(self, job: Job, subject: str | None) -> Future[bytes]:
-        return self._threads.submit(self._describe, job, subject)
+    def submit(self, job: Job, subject: str | None, enabled: list[str]) -> Future[bytes]:
+        return self._threads.submit(self._describe, job, subject, enabled)
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
         self._pool.close()
 
-    def _describe(self, job: Job, subject: str | None) -> bytes:
+    def _describe(self, job: Job, subject: str | None, enabled: list[str]) -> bytes:
         texts = {
             name: text for name, text in (("words", job.words), ("subject", subject)) if text is not None
         }
-        for name in texts.keys() - set(job.channels):
+        for name in texts.keys() - set(enabled):
             raise InvalidArgumentError(
                 f"the {name} channel is off in this database: `profidb channels enable {name}`"
             )

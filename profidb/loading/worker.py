@@ -20,6 +20,7 @@ from profidb.errors import DatabaseError, PermissionDeniedError, ProfidbError
 from profidb.ingest.extraction import Job
 from profidb.ingest.extractor import BYTES_AHEAD, outcome_of
 from profidb.ingest.pool import Pool
+from profidb.loading.availability import Availability
 from profidb.loading.idle import IdleWork
 from profidb.loading.queries import Queries
 from profidb.loading.writing import Classes, Refusal, Taught, storable, write_batch
@@ -62,12 +63,13 @@ class Worker:
         self._poll = poll
         self._warn = warn
         self._classes = Classes(run)
+        self._availability = Availability(run, warn)
         self._pool = Pool(workers)
         self._queries = Queries(workers)
         self._claims: dict[int, _Claim] = {}
         self._wakeups: queue.SimpleQueue[None] = queue.SimpleQueue()  # unlike Event, signal-safe
         self._stopping = False
-        self._idle = IdleWork(run, self._pool, self._count_failure)
+        self._idle = IdleWork(run, self._pool, self._availability, self._count_failure)
 
     def run(self, *, drain: bool = False) -> None:
         """Work until stopped or, with `drain`, until nothing is left to claim."""
@@ -123,13 +125,17 @@ class Worker:
         if not room or sum(claim.size for claim in self._claims.values()) > BYTES_AHEAD:
             return
         taught = self._classes.taught
-        wanted = tuple(self._run(value("SELECT profidb._wanted_channels()")))
+        wanted = self._availability.usable()
         self._pool.prepare(wanted)  # before claiming, so that a failed download costs no image an attempt
         for id, key, content, words, subject in self._run(rows(_CLAIM, [room])):
             if id in self._claims:  # after a lost connection, our own claims come round again
                 continue
             job = Job(content or b"", taught.lessons, channels=wanted, words=words, urgent=key is None)
-            future = self._queries.submit(job, subject) if key is None else self._pool.submit(job)
+            future = (
+                self._queries.submit(job, subject, self._availability.enabled)
+                if key is None
+                else self._pool.submit(job)
+            )
             self._claims[id] = _Claim(id, key, len(job.content), taught, future)
 
     def _record_finished(self) -> None:

@@ -2,11 +2,11 @@
 -- time. Searches and adds go on meanwhile.
 
 -- `supplied` is given where the objects are the user's own, which no extraction can bring back.
-CREATE FUNCTION profidb._pending(after_id bigint, most integer)
+CREATE FUNCTION profidb._pending(after_id bigint, most integer, left_out text[] = '{}')
 RETURNS TABLE (id bigint, key text, content bytea, words text, channels text[], supplied jsonb)
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET enable_seqscan = off SET jit = off AS $$
 DECLARE
-    wanted text[] := profidb._wanted_channels();
+    wanted text[] := ARRAY(SELECT unnest(profidb._wanted_channels()) EXCEPT SELECT unnest(left_out));
     bytes  bigint := 0;
 BEGIN
     FOR id IN

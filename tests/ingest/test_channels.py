@@ -96,7 +96,7 @@ def test_a_worker_describes_enqueued_images_and_what_a_stored_drawing_lacks(data
 def test_a_model_that_cannot_be_had_stops_a_load_and_costs_no_queued_image_an_attempt(
     db, sql, monkeypatch, tmp_path
 ):
-    def offline(names):
+    def offline(names, waiting=()):
         raise ExtractorError("no network")
 
     enable(sql)
@@ -108,3 +108,24 @@ def test_a_model_that_cannot_be_had_stops_a_load_and_costs_no_queued_image_an_at
     with pytest.raises(ExtractorError, match="no network"):
         Worker(db.connections, workers=1, poll=1, warn=print).run(drain=True)
     assert (db.count(), column(sql, "SELECT attempts FROM profidb.jobs")) == (0, [0])
+
+
+def test_a_worker_without_the_model_of_a_channel_that_does_not_count_yet_does_all_the_rest(
+    db, sql, monkeypatch
+):
+    def offline():
+        raise ExtractorError("no network")
+
+    db.add(LOGOS["foxmoor"], "stored")
+    db.watch("fox", LOGOS["foxmoor"])
+    db.enable_channels("subject", "colour")
+    db.enqueue(LOGOS["nomiq"], "queued")
+    monkeypatch.setattr(channels.channel("subject"), "prepare", offline)
+    warnings = []
+
+    Worker(db.connections, workers=1, poll=1, warn=warnings.append).run(drain=True)
+
+    [warning] = warnings
+    assert "subject channel stays pending" in warning
+    assert column(sql, "SELECT channel FROM profidb.pending WHERE channel <> 'words'") == ["subject"] * 2
+    assert column(sql, "SELECT name FROM profidb.channels WHERE counting ORDER BY 1") == ["colour", "drawing"]
