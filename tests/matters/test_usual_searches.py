@@ -1,9 +1,8 @@
 """The searches that start a matter, with the real model."""
 
+from tests.marks import encode
 from tests.subject.conftest import database_url, things_url  # noqa: F401
 from tests.subject.pictures import SIGNS, sign
-
-from tests.marks import encode
 
 
 def test_the_subject_is_searched_among_all_marks_and_under_its_codes(db):
