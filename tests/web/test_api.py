@@ -71,7 +71,7 @@ def test_an_unreadable_query_gets_an_error_and_no_matches(api, content, cause):
         ({"key": "absent"}, 404, "absent"),
         ({"key": "a\0b"}, 422, ""),
         ({"key": "mark-01", "k": 0}, 422, "k:"),
-        ({"key": "mark-01", "mode": "colour"}, 422, "mode"),
+        ({"key": "mark-01", "mode": "smell"}, 422, "mode"),
         ({"key": "mark-01", "filtre": "{}"}, 422, "filtre"),
         ({"key": "mark-01", "filter": "nice"}, 422, "nice"),
         ({"key": "mark-01", "filter": '{"nise": 9}'}, 422, "nise"),
