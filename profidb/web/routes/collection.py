@@ -112,7 +112,7 @@ def add(form: Annotated[AddForm, File()], uses: Uses) -> Added:
     metadata = form.metadata and _read(db, form.metadata, None if form.read_dates else CODE_FIELDS)
     if form.merge and (stored := db.get_many([key]).get(key)):
         metadata = stored.metadata | (metadata or {})
-    content = form.image and content_of(form.image)
+    content = content_of(form.image) if form.image else None
     return Added(key=key, outcome=db.add(content, key, metadata, words=form.words, replace=form.replace))
 
 

@@ -162,7 +162,7 @@ def _how(db: Client, query: dict[str, Any], settings: dict[str, Any]) -> str:
 @router.patch("/matters/{id}")
 def edit(id: int, form: Annotated[EditForm, Form()], uses: Uses) -> dict[str, Any]:
     """Change some of a matter's fields."""
-    changes = dict(form.changes) | {"nice": _classes(uses.db, form.changes.nice)}
+    changes: dict[str, Any] = dict(form.changes) | {"nice": _classes(uses.db, form.changes.nice)}
     return uses.db.update_matter(id, **changes).to_json()
 
 

@@ -76,7 +76,7 @@ def _classes_in(filter: Any) -> list[int]:
     """The Nice classes that a filter asks for. With no others to go by, cards take them for the query's."""
     asked = [entry.get("nice") for entry in (filter if isinstance(filter, list) else [filter or {}])]
     listed = [item for value in asked for item in (value if isinstance(value, list) else [value])]
-    return [int(item) for item in listed if str(item).isdecimal()]
+    return [int(str(item)) for item in listed if str(item).isdecimal()]
 
 
 @router.post("/inspect")
