@@ -53,8 +53,9 @@ BEGIN
     LOOP
         -- These give 0.98 of the exact top ten: `python -m benchmarks.words`.
         depth := least(effort * (150 + marks / 2500) * wanted, 1e9);
-        listed := effort * (500 + 45 * wanted::real);
-        EXIT WHEN marks > 0 AND marks * k / wanted < 2 * listed;
+        -- A long query has more ways to be matched in part.
+        listed := least(effort * (500 + 45 * wanted::real) * greatest(1, cardinality(wording.entries) / 11.0), 1e9);
+        EXIT WHEN marks > 0 AND marks * k / wanted < 2.0 * listed;
         SELECT array_agg(best.image_id), (array_agg(best.place ORDER BY best.place))[k] INTO ids, reached
         FROM (
             SELECT ranked.image_id, ranked.place
@@ -71,7 +72,7 @@ BEGIN
             RETURN ids;
         END IF;
         EXIT WHEN reached IS NULL;
-        wanted := 1.3 * reached;
+        wanted := 2.5 * reached;  -- looser matches are harder to find
     END LOOP;
     RETURN ARRAY(
         SELECT id FROM unnest(profidb._eligible(scope, NULL)) AS id, profidb._word_merits(wording, as_read, id) AS m
