@@ -76,7 +76,7 @@ $$;
 CREATE FUNCTION profidb._subject_probe(embedding halfvec, scope profidb._scope, k integer) RETURNS bigint[]
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    depth  integer := 60 + 3 * k;  -- signs only estimate the cosine, so several times k are scored in full
+    depth  integer := 160 + 4 * k;  -- signs only estimate the cosine, so several times k are scored in full
     prints bigint[];
 BEGIN
     PERFORM set_config('hnsw.ef_search', least(depth, 1000)::text, true);
