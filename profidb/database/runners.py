@@ -8,7 +8,7 @@ import asyncio
 import json
 import operator
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import AbstractContextManager, asynccontextmanager, contextmanager, suppress
 from typing import Any, NamedTuple
 
 import psycopg
@@ -74,6 +74,28 @@ def _collecting_notices(connection: psycopg.BaseConnection[Any], step: Step) -> 
         connection.remove_notice_handler(collect)
 
 
+@contextmanager
+def _first_error() -> Iterator[Callable[[], AbstractContextManager[None]]]:
+    """Gives a context that holds errors back, and raises the first of them at its own end.
+
+    A statement may fail before the rest of its pipeline is sent. If that error passed through the
+    pipeline's exit, psycopg would print a warning about the statements that it aborted.
+    """
+    errors: list[psycopg.Error] = []
+
+    @contextmanager
+    def held_back() -> Iterator[None]:
+        try:
+            yield
+        except psycopg.Error as error:
+            errors.append(error)
+
+    with held_back():
+        yield held_back
+    if errors:
+        raise errors[0]
+
+
 class Runner:
     """Runs operations and waits for them. Bulk work is given the runner itself as its `Run`."""
 
@@ -118,7 +140,12 @@ class Runner:
             case Query():
                 with self.connections.borrow() as connection, _collecting_notices(connection, step):
                     # The pipeline sends all three statements in one round trip.
-                    with self._undone_on_error(connection) as block, connection.pipeline():
+                    with (
+                        self._undone_on_error(connection) as block,
+                        _first_error() as held_back,
+                        connection.pipeline(),
+                        held_back(),
+                    ):
                         self._send(connection, block.begin)
                         cursor = self._send(connection, step.sql, step.parameters)
                         self._send(connection, block.end)
@@ -189,10 +216,13 @@ class AsyncRunner:
             case Query():
                 async with self.connections.borrow() as connection:
                     with _collecting_notices(connection, step):
-                        async with self._undone_on_error(connection) as block, connection.pipeline():
-                            await self._send(connection, block.begin)
-                            cursor = await self._send(connection, step.sql, step.parameters)
-                            await self._send(connection, block.end)
+                        async with self._undone_on_error(connection) as block:
+                            with _first_error() as held_back:
+                                async with connection.pipeline():
+                                    with held_back():
+                                        await self._send(connection, block.begin)
+                                        cursor = await self._send(connection, step.sql, step.parameters)
+                                        await self._send(connection, block.end)
                     return await self._fetch(cursor)
             case Copy() | Transaction():
                 async with (

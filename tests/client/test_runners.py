@@ -1,9 +1,12 @@
 """Each kind of step, through the blocking and the asynchronous runner."""
 
+import time
+
 import psycopg
 import pytest
 
 import profidb
+from profidb.database.runners import AsyncRunner, Runner
 from profidb.database.steps import Bulk, copy, noticed, rows, transaction, value
 
 ISOLATION = "SHOW transaction_isolation"
@@ -44,3 +47,20 @@ def test_own_transactions_are_read_committed_and_the_callers_stay_as_they_are(da
         assert db.run(value(ISOLATION)) == db.run(transaction(value(ISOLATION))) == "read committed"
     with psycopg.connect(database_url) as connection:
         assert profidb.connect(connection).run(transaction(value(ISOLATION))) == "serializable"
+
+
+def test_a_statement_that_fails_before_its_pipeline_is_sent_logs_nothing(either, monkeypatch, caplog):
+    def after_a_pause(send):
+        def paused(connection, statement, *parameters):
+            if statement == "COMMIT":
+                time.sleep(0.2)
+            return send(connection, statement, *parameters)
+
+        return staticmethod(paused)
+
+    for runner in (Runner, AsyncRunner):
+        monkeypatch.setattr(runner, "_send", after_a_pause(runner._send))
+    with pytest.raises(profidb.ProfidbError, match="division by zero"):
+        either.run(value("SELECT 1 / 0"))
+    assert caplog.messages == []
+    assert either.run(value("SELECT 1")) == 1
