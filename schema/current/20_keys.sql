@@ -66,13 +66,22 @@ BEGIN
 END
 $$;
 
+-- Says that the next change to profidb.images is ours, which settles the queue by itself; see _follow_plain_write.
+CREATE FUNCTION profidb._own_write(begins boolean) RETURNS void
+LANGUAGE sql
+BEGIN ATOMIC
+    SELECT set_config('profidb.own_write', CASE WHEN begins THEN 'on' ELSE '' END, true);
+END;
+
 CREATE FUNCTION profidb._delete_image(image profidb.images) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT SET enable_seqscan = off SET jit = off AS $$
 BEGIN
+    PERFORM profidb._own_write(true);
     DELETE FROM profidb.images WHERE id = image.id;
     IF NOT FOUND THEN
         PERFORM profidb._forbidden(image.key);
     END IF;
+    PERFORM profidb._own_write(false);
 END
 $$;
 

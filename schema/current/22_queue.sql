@@ -83,6 +83,7 @@ BEGIN
     IF image.id IS NOT NULL AND job.replace THEN
         PERFORM profidb._delete_image(image);
     END IF;
+    PERFORM profidb._own_write(true);
     FOREACH state IN ARRAY array_append(
         earlier, profidb._merged(coalesce(earlier[cardinality(earlier)], image.metadata), job.metadata, job.replace))
     LOOP

@@ -26,7 +26,9 @@ BEGIN
     IF metadata = image.metadata THEN
         RETURN false;
     END IF;
+    PERFORM profidb._own_write(true);
     UPDATE profidb.images SET metadata = _set_metadata.metadata WHERE id = image.id;
+    PERFORM profidb._own_write(false);
     RETURN true;
 END
 $$;

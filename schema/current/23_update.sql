@@ -60,3 +60,26 @@ CREATE FUNCTION profidb.remove(key text) RETURNS boolean
 LANGUAGE sql
 RETURN EXISTS (SELECT FROM profidb.remove(ARRAY[key]));
 COMMENT ON FUNCTION profidb.remove(text) IS 'Remove an image, stored, queued or failed. Says whether there was one.';
+
+-- A plain UPDATE or DELETE, or a user's cascading foreign key, takes its place among the writes to the key too.
+CREATE FUNCTION profidb._follow_plain_write() RETURNS trigger
+LANGUAGE plpgsql SET search_path FROM CURRENT SET enable_seqscan = off SET jit = off AS $$
+BEGIN
+    IF NOT EXISTS (SELECT FROM profidb.jobs WHERE key = OLD.key) THEN
+        RETURN NULL;
+    ELSIF TG_OP = 'DELETE' THEN
+        DELETE FROM profidb.jobs WHERE key = OLD.key AND profidb._is_vetted(vetted, OLD.metadata, metadata);
+    ELSE
+        PERFORM profidb._amend_jobs(OLD.key, OLD.metadata,
+            (SELECT coalesce(jsonb_object_agg(key, value), '{}') FROM jsonb_each(NEW.metadata)
+             WHERE value IS DISTINCT FROM OLD.metadata -> key),
+            false, ARRAY(SELECT jsonb_object_keys(OLD.metadata) EXCEPT SELECT jsonb_object_keys(NEW.metadata)));
+    END IF;
+    RETURN NULL;
+END
+$$;
+CREATE TRIGGER follow_plain_delete AFTER DELETE ON profidb.images FOR EACH ROW
+WHEN (current_setting('profidb.own_write', true) IS DISTINCT FROM 'on') EXECUTE FUNCTION profidb._follow_plain_write();
+CREATE TRIGGER follow_plain_update AFTER UPDATE ON profidb.images FOR EACH ROW
+WHEN (OLD.metadata <> NEW.metadata AND current_setting('profidb.own_write', true) IS DISTINCT FROM 'on')
+EXECUTE FUNCTION profidb._follow_plain_write();

@@ -18,6 +18,7 @@ from tests.operations.support import (
     enqueue,
     is_blocked,
     keys,
+    restrict,
     store,
     value,
     wait_until,
@@ -44,6 +45,25 @@ def test_a_later_write_wins_over_a_queued_one(sql, claimed):
         "updated": (1, {"v": 2}),
         "merged": (1, {"v": 2, "queued": True}),
     }
+
+
+@pytest.mark.parametrize("limited", [False, True])
+def test_a_plain_update_or_delete_wins_over_a_queued_picture(sql, login, limited):
+    writer = login("writer")
+    if limited:
+        restrict(sql, writer.info.user, "a")
+    for key in ("deleted", "updated"):
+        store(writer, key, 0, {"tenant": "a", "v": 0, "gone": 0})
+        enqueue(writer, key, 1, True, {"tenant": "a", "v": 1, "gone": 1, "queued": True})
+    with writer.transaction():
+        store(writer, "other", 2, {"tenant": "a"})
+        writer.execute("""
+            SELECT profidb.update('other', '{"v": 3}', true);
+            DELETE FROM profidb.images WHERE key IN ('deleted', 'other');
+            UPDATE profidb.images SET metadata = metadata - 'gone' || '{"v": 2}'""")
+    drain(sql)
+    assert contents(sql) == {"updated": (1, {"tenant": "a", "v": 2, "queued": True})}
+    assert column(sql, "SELECT key FROM profidb.jobs") == []
 
 
 @pytest.mark.parametrize("first", ["retried", "later"])
