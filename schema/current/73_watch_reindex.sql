@@ -22,12 +22,28 @@ BEGIN ATOMIC
     WHERE w.content IS NOT NULL AND NOT w.selected AND c.enabled AND coalesce((d.versions -> c.name)::integer, 0) < c.version;
 END;
 
+-- A user's policy on profidb.watches may read a setting that only tenants' sessions have. A worker then leaves
+-- the watches alone, and goes on with the queue.
+CREATE FUNCTION profidb._can_read_watches() RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM FROM profidb.watches LIMIT 1;
+    RETURN true;
+EXCEPTION WHEN undefined_object THEN
+    RETURN false;
+END
+$$;
+
 -- What a worker or reindex has to describe. `retry` includes the watches that it failed on before.
 CREATE FUNCTION profidb._stale_watches(retry boolean)
 RETURNS TABLE (
     id bigint, name text, digest bigint, content bytea, crop real[], words text, channels text[], supplied jsonb)
-LANGUAGE sql STABLE
-BEGIN ATOMIC
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
+BEGIN
+    IF NOT profidb._can_read_watches() THEN
+        RETURN;
+    END IF;
+    RETURN QUERY
     SELECT w.id, w.name, d.digest, w.content, w.crop, w.words, stale.channels,
         CASE WHEN d.description @> '{"supplied": true}' THEN d.description END
     FROM (
@@ -37,7 +53,8 @@ BEGIN ATOMIC
     JOIN profidb.watches w ON w.id = stale.id
     JOIN profidb.watch_descriptions d ON d.watch_id = stale.id
     ORDER BY w.id;
-END;
+END
+$$;
 
 -- Takes over the channels that `given` holds. `digest` is from _stale_watches: a watch that has changed since stays stale.
 CREATE FUNCTION profidb._fill_watch(watch bigint, digest bigint, given jsonb) RETURNS void

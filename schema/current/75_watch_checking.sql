@@ -5,7 +5,7 @@ LANGUAGE sql STABLE
 RETURN NOT current_setting('transaction_read_only')::boolean
     AND current_setting('transaction_isolation') LIKE 'read %'  -- or another check could fail the caller's transaction
     AND has_table_privilege('profidb.watch_checks', 'UPDATE') AND has_any_column_privilege('profidb.images', 'UPDATE')
-    AND profidb._unlimited();
+    AND profidb._unlimited() AND profidb._can_read_watches();
 
 -- Why a filter cannot be applied, or NULL. One that was given to an empty collection may name no real field.
 CREATE FUNCTION profidb._filter_fault(filter jsonb, unclassified boolean) RETURNS text
