@@ -1,9 +1,10 @@
 -- Watches, matters, and queued and query images are not rows of profidb.images, yet the policies on that table
--- decide who sees them. Each has a `tenancy`, with one or both of these entries, all of which must hold:
+-- decide who sees them. Each has a `tenancy`, with some of these entries, all of which must hold:
 --
---   image  A row that profidb.images might hold. The caller's policies are evaluated on it.
---   maker  The role that made it, and the values that it then had for the settings that policies read.
---          This keeps a thing without metadata private, also where tenants share a role.
+--   image      A row that profidb.images might hold. The caller's policies are evaluated on it.
+--   own_only   That image must also be the caller's own, and not one that tenants share.
+--   maker      The role that made it, and the values that it then had for the settings that policies read.
+--              This keeps a thing without metadata private, also where tenants share a role.
 
 -- The caller's policies on profidb.images as one SQL condition, combined as PostgreSQL combines them.
 -- `command` is as in pg_policy: r to read a row, a to add one.
@@ -42,6 +43,12 @@ BEGIN
     RETURN passes IS TRUE;
 END
 $$;
+
+-- Whether a stored image is the caller's own. It is shared if `policy` would not have let the caller add it,
+-- and may be if that also lets through an image that names no tenant.
+CREATE FUNCTION profidb._is_own(image jsonb, policy text) RETURNS boolean
+LANGUAGE sql STABLE
+RETURN profidb._passes(image, policy) AND NOT profidb._passes('{"key": "", "metadata": {}}', policy);
 
 -- The settings that the policies read, also through the functions, views and other tables that they name.
 CREATE FUNCTION profidb._policy_settings() RETURNS SETOF text
@@ -97,7 +104,15 @@ LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
     maker jsonb := tenancy -> 'maker';
     known_by text := CASE WHEN maker -> 'cluster' = caller -> 'cluster' THEN 'oid' ELSE 'name' END;
+    may_add text;
 BEGIN
+    IF tenancy ? 'own_only' THEN
+        may_add := profidb._policy('a');
+        -- A tenant that may add nothing has only its policy for reading to go by.
+        IF NOT profidb._is_own(tenancy -> 'image', CASE WHEN starts_with(may_add, '(false)') THEN policy ELSE may_add END) THEN
+            RETURN false;
+        END IF;
+    END IF;
     IF maker IS NULL THEN
         RETURN (tenancy ? 'image' AND profidb._passes(tenancy -> 'image', policy)) IS TRUE;
     END IF;
@@ -132,11 +147,11 @@ BEGIN
             RAISE 'row-level security forbids the metadata %', metadata USING ERRCODE = 'insufficient_privilege',
                 HINT = 'Give metadata that this role could store an image with, or none.';
         END IF;
-    -- A mark that tenants share must not tell them who is interested in it. It is shared if the caller
-    -- could not have added it, and may be if the policy also lets through an image that names no tenant.
-    ELSIF NOT (image ? 'id' AND profidb._passes(image, may_add))
-        OR may_add <> 'true' AND profidb._passes('{"key": "", "metadata": {}}', may_add)
-    THEN
+    -- A mark that tenants share must not tell them who is interested in it. The policies of an unlimited
+    -- role cannot say which marks those are, so those of each reader do.
+    ELSIF image ? 'id' AND profidb._unlimited() THEN
+        RETURN jsonb_build_object('image', image, 'own_only', true);
+    ELSIF NOT (image ? 'id' AND profidb._is_own(image, may_add)) THEN
         RETURN jsonb_build_object('maker', profidb._maker());
     END IF;
     RETURN jsonb_build_object('image', image);

@@ -3,9 +3,11 @@
 from contextlib import suppress
 
 import pytest
+from click.testing import CliRunner
 from psycopg import errors
 
 import profidb
+from profidb.cli import cli
 from tests import marks
 from tests.operations.support import (
     claim,
@@ -19,6 +21,7 @@ from tests.operations.support import (
     store,
     value,
 )
+from tests.servers import url_with
 
 RELATIONS = """SELECT oid::regclass::text FROM pg_class
                WHERE relnamespace = 'profidb'::regnamespace AND relkind IN ('r', 'v') ORDER BY 1"""
@@ -138,3 +141,37 @@ def test_each_tenant_gets_its_own_back_from_an_export(db, sql, tenant, tmp_path)
     assert (seen(a), seen(b)) == before
     drain(sql)
     assert contents(sql)["queued"] == (1, A)
+
+
+def test_the_owners_work_on_a_mark_goes_to_its_tenant_and_not_to_all_who_share_it(db, sql, tenant, login):
+    a, b, reader = tenant("a"), tenant("b"), login("reader")
+    sql.execute(f"""
+        ALTER POLICY tenants ON profidb.images TO {a.info.user}, {b.info.user};
+        CREATE POLICY r ON profidb.images FOR SELECT TO {reader.info.user}
+            USING (metadata ->> 'tenant' = 'a')""")
+    for key in ("a", "shared"):
+        store(sql, key, 0, {"tenant": key})
+        db.watch(key, key=key)
+        db.create_matter(key, key=key, client="Secret")
+    db.watch("published", key="shared", metadata={"tenant": "shared"})
+
+    for table, published in ("watches", ["published"]), ("matters", []):
+        names = f"SELECT name FROM profidb.{table} ORDER BY 1"
+        assert column(a, names) == ["a", *published]
+        assert column(b, names) == published
+        assert column(reader, names) == ["a"]
+
+
+def test_a_worker_runs_under_a_policy_on_watches_that_reads_a_setting(db, sql, database_url, new_role):
+    worker, options = new_role()
+    sql.execute(f"""
+        SELECT profidb.grant_worker('{worker}');
+        ALTER TABLE profidb.watches ADD tenant text DEFAULT current_setting('app.tenant', true);
+        CREATE POLICY tenant ON profidb.watches AS RESTRICTIVE
+            USING (tenant = current_setting('app.tenant'))""")
+    db.watch("mark", marks.png(0))
+    db.enqueue(marks.png(0), "copy")
+    url = url_with(database_url, **options)
+    result = CliRunner().invoke(cli, ["worker", "--once", "--workers=1", "--db", url])
+    assert result.exit_code == 0, result.output
+    assert [hit.key for hit in db.hits()] == ["copy"]
