@@ -68,4 +68,4 @@ def _show(db: Client, as_json: bool) -> None:
         else:
             click.echo(f"{channel.name:<10}{state(channel)}")
     if any(channel.enabled and (channel.pending or channel.outdated) for channel in channels):
-        say("Run `profidb reindex` to describe them.")
+        say("Run `profidb reindex` to describe the pictures that are pending.")
