@@ -9,7 +9,7 @@ from benchmarks.fusion.weights import Pairs, Weights
 from profidb.channels.subject.space import Array
 
 BANDS = (0, 0.2, 0.5, 0.95, 1)
-MINIMUMS = (0.15, 0.2, 0.3, 0.5)
+MINIMUMS = (0.15, 0.2, 0.25, 0.3, 0.5)
 
 
 def hits(pairs: Pairs, weights: Weights) -> str:

@@ -18,7 +18,7 @@ FALSE_ALARMS = 1e-3  # the share of unrelated pairs that may reach a watch's min
 _SHORTLIST = 40  # wrong marks of each query that are fitted on, by each channel
 _SOFTNESS = 0.12  # a mark that scores this share above the answer is three quarters ahead of it
 _MISSES = 1.0  # what a watch's misses count beside the ranks
-MINIMUM = 0.195  # what that share should reach: a little under the lowest band, which is a watch's default
+MINIMUM = 0.243  # what that share should reach: a little under profidb.default_watch_minimum()
 _RESTRAINT = 0.01  # keeps the weights near their defaults, as the tasks are not all that users search for
 
 _CHANNELS = Path(__file__).parents[2] / "schema/current/50_channels"
@@ -28,7 +28,7 @@ _READ = "WHEN both_read THEN "
 
 
 class Weights(NamedTuple):
-    crowding: float = 0.85
+    crowding: float = 0.6
     distrust: float = 0.85
     strength: float = 0.85
     read: float = 1  # times the words' present weight for two readings

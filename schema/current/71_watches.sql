@@ -1,9 +1,10 @@
 -- Watches: marks to protect. Each keeps its own copy of its mark, and the log numbers that are new to it.
 
--- Chosen from the misses and false alarms that benchmarks/watch.py measures.
+-- At most one unrelated real mark in a thousand reaches it: `python -m benchmarks.fusion`. The subject adds to the
+-- scores of unrelated marks too, so without it the minimum is lower.
 CREATE FUNCTION profidb.default_watch_minimum() RETURNS double precision
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN 0.2;
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN CASE WHEN (SELECT counting FROM profidb.channels WHERE name = 'subject') THEN 0.25 ELSE 0.2 END;
 
 COMMENT ON FUNCTION profidb.default_watch_minimum IS 'The score from which a watch reports, unless told otherwise.';
 

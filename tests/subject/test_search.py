@@ -125,3 +125,16 @@ def test_a_malformed_subject_is_refused(sql, fields):
 def test_a_blank_subject_is_refused(db):
     with pytest.raises(InvalidArgumentError, match="some text"):
         db.search(subject="  ")
+
+
+def test_a_default_watch_reports_another_drawing_of_its_subject(db):
+    db.watch("umbrella", striped_umbrella())
+    for key, picture in (
+        ("blue umbrella", sign("umbrella", "navy")),
+        ("blue anchor", sign("anchor", "navy")),
+    ):
+        db.add(picture, key=key)
+    assert [hit.key for hit in db.hits("umbrella")] == ["blue umbrella"]
+    db.disable_channels("subject")
+    db.watch("by drawing", striped_umbrella())
+    assert {watch.name: watch.minimum for watch in db.watches()} == {"umbrella": 0.25, "by drawing": 0.2}

@@ -4,7 +4,7 @@
 -- PostgreSQL looks them up once, when it plans a query. profidb/channels/subject/bounds.py repeats the formulas.
 CREATE FUNCTION profidb._subject_constants() RETURNS jsonb
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN '{"strength": 0.74, "softness": 0.03, "typed_middle": 0.085, "typed_spread": 0.014}'::jsonb;
+RETURN '{"strength": 0.88, "softness": 0.03, "typed_middle": 0.085, "typed_spread": 0.014}'::jsonb;
 
 CREATE FUNCTION profidb._subject_constant(name text) RETURNS double precision
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
