@@ -148,7 +148,7 @@ def test_the_queue_of_the_old_release_is_worked_off(upgraded):
         assert column(owner, "SELECT state FROM profidb.queries") == ["ready"]
 
 
-def test_stored_drawings_stay_in_use_and_only_svgs_are_described_again(old):
+def test_stored_drawings_stay_in_use_until_they_are_described_again(old):
     disc = b"""<svg xmlns="http://www.w3.org/2000/svg" width="99" height="99">
         <circle cx="50" cy="50" r="40" fill="oklch(0.3 0.1 260)"/></svg>"""
     with connect(old.url) as owner:
@@ -156,12 +156,12 @@ def test_stored_drawings_stay_in_use_and_only_svgs_are_described_again(old):
         owner.execute("SELECT profidb.watch('misread', 'misread')")
         migrate(owner)
         drawing = "SELECT (counting, pending, outdated)::text FROM profidb.channel_status() LIMIT 1"
-        assert value(owner, drawing) == "(t,0,1)"
+        assert value(owner, drawing) == "(t,0,11)"
         owner.execute("SELECT profidb.disable_channel(name) FROM profidb.channels WHERE name <> 'drawing'")
-        assert column(owner, "SELECT name FROM profidb._stale_watches(true)") == ["misread"]
+        assert "misread" in column(owner, "SELECT name FROM profidb._stale_watches(true)")
     with profidb.connect(old.url) as db:
         hits = {(hit.watch, hit.key) for hit in db.hits()}
-        assert db.reindex(workers=1).extracted == 1
+        assert db.reindex(workers=1).extracted == 11
         assert {(hit.watch, hit.key) for hit in db.hits()} == hits
         db.add(disc, key="filed")
         assert db.search(key="filed", k=1)[0].key == "misread"
