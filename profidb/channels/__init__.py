@@ -4,7 +4,7 @@ docs/channels.md says what a channel provides. They are imported only when they 
 """
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import nullcontext, suppress
 from importlib import import_module
 from types import ModuleType
@@ -39,9 +39,10 @@ def prepare(names: Iterable[str], waiting: Collection[str] = ()) -> tuple[str, .
     return tuple(ready)
 
 
-def with_texts(description: Description | None, texts: dict[str, str | None]) -> Description:
+def with_texts(description: Description | None, texts: Mapping[str, str | None]) -> Description:
     """A description with typed queries joined to it, such as {"subject": "a lion"}."""
-    joined: Any = {**(description or {}), "channels": dict((description or {}).get("channels", {}))}  # type: ignore[call-overload]
+    given: Any = description or {}
+    joined = given | {"channels": dict(given.get("channels", {}))}
     for name, text in texts.items():
         if text is None:
             continue

@@ -53,7 +53,7 @@ def _white_erases(on_white: Pixels, alpha: Pixels, most: float) -> bool:
         return False
     ink = cv2.subtract(body, pale)
     lost: Pixels = pale & cv2.bitwise_not(cv2.dilate(ink, _FRINGE))
-    if not cv2.countNonZero(lost & _edge(body)):
+    if not cv2.countNonZero(cv2.bitwise_and(lost, _edge(body))):
         return False
 
     count, shapes, stats, _ = cv2.connectedComponentsWithStats(body)

@@ -35,7 +35,7 @@ def _square(pixels: Pixels) -> Pixels:
         pixels = pixels[box[1] : box[3], box[0] : box[2]]
     paper = _paper(pixels)
     left, top, width, height = cv2.boundingRect(
-        ~cv2.inRange(pixels, paper - _FAINTEST_INK, paper + _FAINTEST_INK)
+        cv2.bitwise_not(cv2.inRange(pixels, paper - _FAINTEST_INK, paper + _FAINTEST_INK))
     )
     if width:
         pixels = pixels[top : top + height, left : left + width]

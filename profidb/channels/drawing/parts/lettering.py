@@ -42,7 +42,7 @@ def lines(shapes: list[Shape]) -> list[list[Shape]]:
 
     taken = {index for members in found for index in members}
     for members in found:
-        tall = height[members].max()
+        tall = float(height[members].max())
         near = (
             (height < 1.35 * tall)
             & (top > top[members].min() - 0.4 * tall)

@@ -131,6 +131,6 @@ def _discs(piece: Shape) -> list[Shape]:
     ]
     outlines = [np.clip(outline, 0, (size[1] - 1, size[0] - 1)).astype(np.int32) for outline in rounds]
     union = np.bitwise_or.reduce([filled(outline, size) for outline in outlines])
-    if cv2.countNonZero(union ^ filled(piece.outline, size)) > 0.06 * piece.area:
+    if np.count_nonzero(union ^ filled(piece.outline, size)) > 0.06 * piece.area:
         return []
     return [Shape(outline, pixel_area(outline), crossing=True) for outline in outlines]

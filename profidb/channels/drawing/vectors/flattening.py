@@ -41,7 +41,7 @@ def flattened(
     pairs = list(distinct.values())[:MOST_FLAT]
     if not pairs:
         return [], []
-    outlines = edges.find(cv2.multiply(ink, 255), flat.labels, FAINTEST_INK)  # type: ignore[call-overload]
+    outlines = edges.find(cv2.multiply(ink, 255), flat.labels, FAINTEST_INK)
     fields = polar_histogram.fields([again for _, again in pairs], flat, outlines)
     return [replace(region, flat=True) for region, _ in pairs], list(fields)
 
