@@ -16,13 +16,13 @@ from PIL import Image, PngImagePlugin
 from profidb.decoding import svg_tree
 from profidb.decoding.limits import MAX_PIXELS
 from profidb.decoding.sheet import Pixels, drawing_size, fit
+from profidb.decoding.svg_strokes import NUMBER, unscale_strokes
 from profidb.decoding.svg_styles import local
 from profidb.description import Box
 from profidb.errors import ImageError
 
 _VIEWPORT = (512, 512)  # what percentages refer to in an SVG without a size
 _UNITS = {"": 1, "px": 1, "pt": 96 / 72, "pc": 16, "mm": 96 / 25.4, "cm": 96 / 2.54, "in": 96, "em": 16}
-_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _PROBE_SIDE = 256
 _PROBE_REACHES = (32768, 4096, 512, 64, 8)  # units from the origin
 _LAST_CYRILLIC = "\u052f"  # DejaVu has the letters up to here
@@ -43,6 +43,7 @@ class Svg:
         width, height = size or _VIEWPORT
         view = _view(root)
         self._zoom = width / view[0] if view else 1.0  # pixels for each of the drawing's units
+        unscale_strokes(root, self._zoom * drawing_size(width, height)[0] / width if size else 1)
         # The frame that it is drawn in clips it; clipping twice would double the time.
         root.attrib.update(x="0", y="0", width=str(width), height=str(height), overflow="visible")
         self._tiles = [_tile(element) for element in root.iter() if local(element.tag) == "pattern"]
@@ -95,7 +96,7 @@ def _declared_size(root: Element) -> tuple[float, float] | None:
 
 def _view(root: Element) -> list[float] | None:
     """The width and height of a usable viewBox."""
-    size = [float(number) for number in re.findall(_NUMBER, root.get("viewBox", ""))][2:]
+    size = [float(number) for number in re.findall(NUMBER, root.get("viewBox", ""))][2:]
     return size if len(size) == 2 and min(size) > 0 else None
 
 
@@ -107,7 +108,7 @@ def _tile(pattern: Element) -> tuple[float, bool]:
 
 def _length(text: str) -> float | None:
     """In pixels; None for a percentage or `auto`."""
-    found = re.fullmatch(rf"({_NUMBER})([a-z]*)", text.strip())
+    found = re.fullmatch(rf"({NUMBER})([a-z]*)", text.strip())
     return float(found[1]) * _UNITS[found[2]] if found and found[2] in _UNITS else None
 
 

@@ -23,6 +23,7 @@ _COLOURS = ("color", "fill", "stroke", "stop-color", "flood-color", "lighting-co
 _GEOMETRY = {"x", "y", "cx", "cy", "r", "rx", "ry", "width", "height", "d"}
 # Written as attributes: resvg reads geometry nowhere else, and svg_support.py looks there for the rest.
 _ATTRIBUTES = {*_COLOURS, *_GEOMETRY, "display", "transform", "transform-box", "clip-path", "font-family"}
+_ATTRIBUTES |= {"stroke-width", "vector-effect"}
 _APPLIES = re.compile(  # the conditions that hold on a light screen
     r"layer.*|supports (?!not).*|media (?:only )?(?:all|screen|and|print|,|\(prefers-color-scheme:light\)| )+"
 )

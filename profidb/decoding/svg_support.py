@@ -11,6 +11,7 @@ _TEXTS = {"flowRoot", "flowDiv", "textArea", "altGlyph"}  # editors leave empty 
 _MEDIA = {"video", "animation", "canvas", "iframe", "mesh"}
 _PAINTS = {"linearGradient", "radialGradient", "pattern"}
 _VISIBLE_HTML = {"img", "svg", "canvas", "video", "iframe", "object", "embed", "hr", "input", "button"}
+_LENGTHS = ("stroke-width", "x", "y", "cx", "cy", "r", "rx", "ry", "width", "height")
 _CONDITIONS = ("requiredExtensions", "requiredFeatures", "systemLanguage")
 
 
@@ -84,6 +85,10 @@ def _unsupported(element: Element, named: dict[str, Element], in_svg_font: bool)
                 return f"{name} from {paint[1][:80]!r}, a file that is never read,"
     if shape := re.match(r"(?!url)\w+\(", element.get("clip-path", "")):
         return f"clip-path: {shape[0]})"
+    if moved := re.search(r"(?:^|;)(rotate|scale|translate):(?!none)", element.get("style", "")):
+        return f"CSS property {moved[1]}"
+    if tag != "svg" and (sized := [name for name in _LENGTHS if "calc(" in element.get(name, "")]):
+        return f"calc() in {sized[0]}"
     turned = re.search("rotate|scale|matrix|skew", element.get("transform", ""))
     if turned and element.get("transform-box", "view-box") != "view-box":
         return f"transform-box: {element.get('transform-box')}"

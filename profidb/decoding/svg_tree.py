@@ -4,7 +4,7 @@ import base64
 import gzip
 import io
 import re
-from urllib.parse import unquote_to_bytes
+from urllib.parse import unquote, unquote_to_bytes
 from xml.etree.ElementTree import Element, TreeBuilder, tostring
 from xml.parsers import expat
 
@@ -29,6 +29,7 @@ def read(data: bytes, level: int = 0) -> Element:
     """Names keep their prefixes, and the root declares any that the file forgot, as HTML lets it."""
     root = _parse(_text(data))
     named = {element.attrib["id"]: element for element in root.iter() if "id" in element.attrib}
+    _unescape_references(root, named)
     if _drawing_cost(root, named, {}, 0)[0] > MAX_SVG_ELEMENTS:
         raise ImageError(_TOO_MANY)
     apply_styles(root, named)
@@ -84,6 +85,22 @@ def _parse(text: str) -> Element:
     parser.CharacterDataHandler = builder.data
     parser.Parse(text, True)
     return builder.close()
+
+
+def _unescape_references(root: Element, named: dict[str, Element]) -> None:
+    """A reference is a URL, so an id such as "Dégradé" may be escaped in it. resvg compares it as written."""
+
+    def plain(found: re.Match[str]) -> str:
+        target = unquote(found[1])
+        return f"#{target}" if found[1] not in named and target in named else found[0]
+
+    reference = re.compile(r"""#([^\s"')#]+)""")
+    for element in root.iter():
+        for name, value in element.items():
+            if "%" in value and name != "id":
+                element.set(name, reference.sub(plain, value))
+        if local(element.tag) == "style" and element.text:
+            element.text = reference.sub(plain, element.text)
 
 
 def _drawing_cost(
