@@ -4,6 +4,7 @@ from typing import Any
 
 from profidb.client.codes import suggest_codes
 from profidb.client.describing import selected
+from profidb.client.filters import filter_in_words, parse_filter
 from profidb.client.images import fields
 from profidb.client.matter_records import UsualSearches
 from profidb.client.matter_searches import mark_query, search_and_log
@@ -62,12 +63,14 @@ def start_matter(
         yield from run("Words", mark, logged | {"words": channels["words"]["text"]}, mode="words")
     if not lacks("The subject", "subject", "version"):
         yield from run("Subject", mark, {"mark": True}, mode="subject")
-        if "vienna" in (filter or {}):
+        if any(phrase.startswith("vienna ") for phrase in (yield from filter_in_words(session, filter))):
             done.notices.append("Suggested Vienna codes were not searched: the filter names its own.")
         elif "vienna" not in (yield from fields(session)):
             done.notices.append("Suggested Vienna codes were not searched: no stored mark has a code.")
         else:
-            coded = {**(filter or {}), "vienna": (yield from _divisions(session, matter))}
+            entries = [filter] if isinstance(filter, str | dict) else filter or []
+            codes = {"vienna": (yield from _divisions(session, matter))}
+            coded = yield from parse_filter(session, [*entries, codes])
             yield from run("Vienna codes", mark, {"mark": True}, mode="subject", filter=coded)
     return done
 

@@ -18,3 +18,8 @@ def test_the_subject_is_searched_among_all_marks_and_under_its_codes(db):
     assert (coded.label, [match.key for match in coded.matches]) == ("Vienna codes", [name])
     assert "03.01" in coded.settings["filter"]["vienna"]
     assert b"Vienna codes" in db.matter_report(matter, "html")
+
+    for typed in ("status!=dead", ["status=pending", "status!=dead"]):
+        coded = db.start_matter(matter, k=3, filter=typed)[-1]
+        assert (coded.label, [match.key for match in coded.matches]) == ("Vienna codes", [name])
+    assert "names its own" in db.start_matter(matter, k=3, filter=["Vienna=3.1"]).notices[-1]
