@@ -11,7 +11,7 @@ from profidb.files import archives
 from profidb.files.entries import Entry, Failed, Item, Skipped
 
 _VERSION_CONTROL = {".git", ".hg", ".svn"}
-_OTHER_ARCHIVE = re.compile(r"\.(7z|rar|tar|tgz|tar\.\w+)$", re.IGNORECASE)
+_OTHER_ARCHIVE = re.compile(r"\.(7z|rar|tar|tgz|tar\.\w+|xml\.(gz|bz2|xz|zst))$", re.IGNORECASE)
 
 
 def printable(name: str) -> str:

@@ -1,3 +1,4 @@
+import gzip
 import io
 import os
 import pickle
@@ -160,3 +161,8 @@ def test_an_archive_s_directory_is_read_once(tmp_path):
     before = archives._open.cache_info().misses
     assert [item.read() for item in walk(tmp_path / "m.zip")] == [b"x"] * 50
     assert archives._open.cache_info().misses == before + 1
+
+
+def test_compressed_records_fail_and_are_not_skipped(tmp_path):
+    (tmp_path / "day.xml.gz").write_bytes(gzip.compress(b"<case-file/>"))
+    assert list(outcome([tmp_path])[2]) == ["day.xml.gz"]
