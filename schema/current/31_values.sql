@@ -63,9 +63,10 @@ CREATE FUNCTION profidb._fold_unicode(typed text) RETURNS text
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
 AS $$
 DECLARE
-    folded text COLLATE "C" := lower(regexp_replace(normalize(typed, NFKD), '[\u0300-\u036f]', '', 'g') COLLATE "C");
+    -- Apostrophes come first, since normalising makes a space of the accent that some filings use for one.
+    folded text COLLATE "C" := lower(regexp_replace(
+        normalize(regexp_replace(typed COLLATE "C", '[’‘´ʼ′]', '''', 'g'), NFKD), '[\u0300-\u036f]', '', 'g'));
 BEGIN
-    folded := replace(replace(folded, '’', ''''), '‘', '''');
     IF folded ~ '[\u00c6-\u0153\u018f\u0259\u1e9e]' THEN
         folded := translate(folded, 'ØøĐđÐðŁłĦħıƏÆŒÞẞ', 'ooddddllhhiəæœþß');
         folded := replace(replace(replace(replace(folded, 'æ', 'ae'), 'œ', 'oe'), 'þ', 'th'), 'ß', 'ss');

@@ -39,6 +39,7 @@ DECLARE
         WHEN hit[2] IN ('≠', '<>') THEN '!=' WHEN hit[2] = '==' THEN '=' ELSE hit[2] END;
     rest     text := btrim(hit[3]);
     absent   boolean := operator NOT IN ('=', '!=') AND rest ~ ', *null$';
+    ends     text[] := regexp_match(rest, '^([^,]+?) *(?:\.\.|(?<=^[0-9]{4} ?)[-–](?= ?[0-9]{4}$))(?!\.) *([^,]+?)$');
     given    jsonb;
 BEGIN
     IF ltrim(typed) LIKE '{%' THEN
@@ -55,6 +56,10 @@ BEGIN
 
     IF left(rest, 1) IN ('[', '"') AND pg_input_is_valid(rest, 'jsonb') THEN
         given := rest::jsonb;
+    ELSIF rest ~ '^[“„«][^“”«»]+[”“»]$' THEN  -- pasted from a word processor
+        given := to_jsonb(btrim(substr(rest, 2, length(rest) - 2)));
+    ELSIF operator IN ('=', '!=') AND ends IS NOT NULL AND profidb._field_type(profidb._field(name)) = 'date' THEN
+        given := jsonb_build_object('>=', ends[1], '<=', ends[2]);
     ELSIF operator IN ('=', '!=') THEN
         given := profidb._typed_values(profidb._field(name), rest);
     ELSIF operator IN ('~', '!~') THEN

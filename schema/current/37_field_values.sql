@@ -110,7 +110,8 @@ DECLARE
     values_ text := (
         SELECT string_agg(profidb._in_message(c.field, value), ' or ')
         FROM profidb._members(c.given) AS m, profidb._value_text(m) AS typed,
-            unnest(CASE WHEN profidb._field_type(c.field) IN ('classes', 'design') THEN profidb._terms(c.field, typed)
+            unnest(CASE WHEN profidb._field_type(c.field) IN ('classes', 'design')
+                THEN ARRAY(SELECT jsonb_array_elements_text(profidb._code_list(c.field, profidb._terms(c.field, typed))))
                 ELSE ARRAY[typed] END) AS value
         WHERE m <> 'null' AND NOT profidb._has_operators(m));
     bounds  text := CASE WHEN dated

@@ -28,6 +28,7 @@ METADATA = {
     "lion": {
         "status": "pending",
         "filed": "2021-06-30",
+        "words": "King´s Wheel",
         "vienna": ["03.01.01"],
         "goods": [GOODS],
         "fee": 100,
@@ -56,6 +57,12 @@ def search(db, filter):
     [
         ("filed>=2020", "bolt nestle lion"),
         ("filed>2020", "lion"),
+        ("filed=2019-2020", "acme bolt nestle"),
+        ("filed=2020-02 .. 30.6.2021", "nestle lion"),
+        ("filed!=2020..2021", "acme us bare"),
+        ("owner=“Acme, Inc.”", "acme"),
+        ("words=king's wheel", "lion"),
+        ("words~King’s", "lion"),
         ("filed<=2020", "acme bolt nestle"),
         ("filed<2020-03", "acme bolt"),
         ("filed=2020", "bolt nestle"),
@@ -195,3 +202,7 @@ def test_values_are_offered_as_they_are_spelled(register):
     assert register.field_values("nice") == [("9", None), ("42", None)]
     assert ("03.01.01", "Lions") in register.field_values("vienna", "lion")
     assert register.field_values("vienna", "3.1")[0][0] == "03.01"
+
+
+def test_a_code_is_named_once(register):
+    assert register.filter_in_words("vienna=26.1.*") == ["vienna is 26.01* (Circles)"]
