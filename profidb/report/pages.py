@@ -108,6 +108,13 @@ class _Content:
             name: wording.as_text(match.metadata.get(name)) for name in ("words", "owner", "status", "nice")
         }
         is_own = (entry.query.source, entry.query.key) == (section.mark.source, section.mark.key)
+        figure = self._figure(entry.mark)
+        # Its words are shown in the picture's place, where they would pass for a word mark.
+        lacks_picture = (
+            wording.as_text(match.metadata.get("kind")).lower() in ("figurative", "combined")
+            and not figure["picture"]
+            and "drawing" not in match.evidence.get("channels", {})
+        )
         return {
             "rank": str(entry.rank or "–"),
             "key": match.key,
@@ -117,10 +124,10 @@ class _Content:
             "risk_label": RISKS[entry.risk] if judged else None,
             "query": self._figure(entry.query),
             "query_label": "Client's mark" if self._report.is_matter and is_own else "Query",
-            "figure": self._figure(entry.mark),
+            "figure": figure,
             "record": record,
             "remarks": [remark for remark in remarks if remark[1]],
-            "warning": entry.warning,
+            "warning": entry.warning or (wording.NO_PICTURE if lacks_picture else None),
             "long": sum(len(text or "") + 60 * (1 + (text or "").count("\n")) for _, text in record + remarks)
             > LONG_ENTRY,
             **{name: text[:LONGEST_CELL] + "…" * (len(text) > LONGEST_CELL) for name, text in cells.items()},

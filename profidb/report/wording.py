@@ -14,6 +14,7 @@ from profidb.report.document import Facts
 FIELDS = {
     "words": "Words",
     "owner": "Owner",
+    "owner_id": "Owner's no.",
     "status": "Status",
     "nice": "Classes",
     "filed": "Filed",
@@ -50,6 +51,7 @@ MODES = {
 }
 CHANNELS = {"drawing": "their drawings"} | MODES
 
+NO_PICTURE = "This mark has a picture that is missing from the record, so its look was not compared."
 CAVEAT = (
     f"Likeness runs from 0 to 1: a copy is near 1, and most unrelated marks are below {WORTH_A_LOOK}. "
     "It is computed from the marks alone, and is not an opinion on the likelihood of confusion. "
@@ -62,7 +64,8 @@ def as_text(value: Any) -> str:
     if isinstance(value, str):
         return value
     if isinstance(value, list | tuple):
-        return ", ".join("not given" if entry is None else as_text(entry) for entry in value)
+        texts = ["not given" if entry is None else as_text(entry) for entry in value]
+        return ("; " if any("," in text for text in texts) else ", ").join(texts)  # "Acme, Inc." is one owner
     if isinstance(value, dict):
         return "; ".join(f"{name}: {as_text(entry)}" for name, entry in value.items())
     return "" if value is None else json.dumps(value, ensure_ascii=False, default=str)

@@ -236,3 +236,14 @@ def test_classes_shared_with_the_client_are_pointed_out():
 )
 def test_chinese_and_japanese_names_get_their_own_forms(name, font):
     assert font in written("pdf", [Results("q", None, [word_match("w", owner=name)])])
+
+
+@pytest.mark.parametrize(("kind", "warned"), [("combined", True), ("word", False)])
+def test_a_mark_without_its_picture_does_not_pass_for_a_word_mark(kind, warned):
+    results = [Results("query", marks.png(1), [word_match("a", words="ACME", kind=kind)])]
+    assert (wording.NO_PICTURE in written("html", results).decode()) == warned
+
+
+def test_joint_owners_stay_apart():
+    record = wording.record({"owner": ["Acme, Inc.", "Bolt AG"], "owner_id": ["1", "2"]})
+    assert record == [("Owner", "Acme, Inc.; Bolt AG"), ("Owner's no.", "1, 2")]
