@@ -118,6 +118,7 @@ def _send(sender: apprise.Apprise, hits: list[_Hit], notices: list[str]) -> str 
 
 def _entry(hit: _Hit) -> str:
     labels = {"words": "Words", "owner": "Owner", "nice": "Classes", "status": "Status", "filed": "Filed"}
+    labels["published"] = "Published"  # where a record gives no deadline, the time to oppose runs from this
     facts = {"Oppose by": hit.deadline, "Why": hit.reason}
     facts |= {label: hit.metadata.get(field) for field, label in labels.items()}
     heading = f"{_line(hit.key, None)} resembles {_line(hit.watch, None)} (score {hit.score:.2f})"

@@ -141,3 +141,9 @@ def test_nothing_is_sent_if_an_address_is_wrong_or_it_cannot_be_recorded(db, log
     with pytest.raises(PermissionDeniedError, match="as a writer"):
         profidb.connect(login("reader")).notify(hook.url)
     assert sent(hook) == []
+
+
+def test_a_digest_gives_the_day_of_publication(db, hook):
+    db.update("first", {"published": "2026-12-29"}, merge=True)
+    db.notify(hook.url)
+    assert "Published: 2026-12-29" in hook.received[0][1]["message"]
