@@ -1,4 +1,4 @@
--- A channel is one kind of evidence. Each has a file of its own, which ends by registering it here.
+-- A channel is one kind of evidence. Each has its own SQL, which ends by registering it here.
 -- The rest of the schema calls a channel N only through these functions, which docs/channels.md describes:
 -- _N_check, _N_write, _N_read, _N_candidates and _N_scores.
 
@@ -8,7 +8,7 @@ CREATE TABLE profidb.channels (
     oldest   integer NOT NULL,  -- descriptions from this version on can be compared with each other
     modes    text[] NOT NULL,   -- the search modes that rank by this channel alone
     enabled  boolean NOT NULL DEFAULT true,
-    counting boolean NOT NULL   -- it has been complete since it was enabled, so `overall` ranks by it
+    counting boolean NOT NULL   -- `overall` ranks by it: since it was enabled, it has caught up with all pictures
 );
 COMMENT ON TABLE profidb.channels IS 'The kinds of evidence. Change them with enable_channel and disable_channel.';
 
@@ -16,7 +16,7 @@ COMMENT ON TABLE profidb.channels IS 'The kinds of evidence. Change them with en
 CREATE TABLE profidb.pending (
     image_id bigint NOT NULL REFERENCES profidb.images ON DELETE CASCADE,
     channel  text COLLATE "C" NOT NULL,
-    outdated boolean NOT NULL DEFAULT false,  -- an older description serves meanwhile
+    outdated boolean NOT NULL DEFAULT false,  -- searches use an older version's description meanwhile
     error    text,                            -- why the channel could not describe it
     PRIMARY KEY (image_id, channel)
 );
@@ -53,12 +53,12 @@ CREATE FUNCTION profidb._wanted_channels() RETURNS text[]
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN ARRAY(SELECT name FROM profidb.channels WHERE enabled ORDER BY name);
 
--- Those of them that do not count yet.
+-- The enabled channels that `overall` does not rank by yet.
 CREATE FUNCTION profidb._waiting_channels() RETURNS text[]
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN ARRAY(SELECT name FROM profidb.channels WHERE enabled AND NOT counting ORDER BY name);
 
--- Complete channels start to count. This changes a row for each, so it keeps no writer waiting.
+-- Sets `counting` for the channels that have caught up, and names them. It locks no image, so no writer waits.
 -- It has the owner's rights so as to see every tenant's pending pictures.
 CREATE FUNCTION profidb._switch_channels() RETURNS text[]
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
@@ -105,7 +105,7 @@ LANGUAGE sql
 RETURN profidb._set_channel(name, false);
 COMMENT ON FUNCTION profidb.disable_channel IS 'Stop extracting and ranking by a channel. What it has stored is kept.';
 
--- `pending` pictures lack the channel, `outdated` ones have an older version of it, `failed` ones defeated it.
+-- `pending` pictures lack the channel, `outdated` ones have an older version of it, and it could not describe `failed` ones.
 CREATE FUNCTION profidb.channel_status()
 RETURNS TABLE (name text, version integer, enabled boolean, counting boolean, pending bigint, outdated bigint, failed bigint)
 LANGUAGE sql STABLE PARALLEL SAFE

@@ -67,7 +67,7 @@ BEGIN
 END
 $$;
 
--- Gives the description by channel.
+-- Refuses a faulty description, and otherwise gives {channel: its part}.
 CREATE FUNCTION profidb._check_description(description jsonb) RETURNS jsonb
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
@@ -110,7 +110,7 @@ BEGIN
         IF batch.error IS NOT NULL THEN
             RETURN QUERY SELECT unnest(batch.ids), batch.channel, NULL::integer, batch.error;
             CONTINUE;
-        -- The drawing's outlines are too long to be read twice, so its writer applies its check.
+        -- _drawing_write does its own checking, so that the long outlines are parsed only once.
         ELSIF batch.channel <> 'drawing' THEN
             PERFORM profidb._check_channel(batch.channel, fields::jsonb) FROM unnest(batch.fields) AS fields;
         END IF;

@@ -29,7 +29,7 @@ BEGIN
 END
 $$;
 
--- An image that a writer holds just now stays pending: waiting for it could deadlock.
+-- Stores what a reindex described. An image that a writer has locked stays pending: waiting for it could deadlock.
 CREATE FUNCTION profidb._fill(ids bigint[], descriptions json[]) RETURNS void
 LANGUAGE plpgsql SET search_path FROM CURRENT SET enable_seqscan = off SET jit = off AS $$
 DECLARE

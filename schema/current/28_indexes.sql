@@ -1,5 +1,5 @@
--- Index upkeep. Building an HNSW index after a load takes a quarter of the time of inserting into it.
--- These functions run with the owner's rights, since only the owner can drop or build an index.
+-- Dropping the vector indexes for a first big load: building one afterwards takes a quarter of the time of
+-- inserting into it. These functions run with the owner's rights, since only the owner can drop or build an index.
 
 CREATE TABLE profidb.deferred_indexes (
     name         text PRIMARY KEY,
@@ -40,7 +40,7 @@ BEGIN
     END LOOP;
     UPDATE profidb.deferred_indexes SET loader = pg_backend_pid(), deferred_at = now();
     RETURN true;
--- The tables are in use, or a forced policy hides their size. The load is only slower for it.
+-- The tables are in use, or row-level security hides their size. The load is only slower for it.
 EXCEPTION WHEN lock_not_available OR insufficient_privilege THEN
     RETURN false;
 END

@@ -1,4 +1,4 @@
--- The measures that Jaworska compares, as public functions. A signature is {"class": count, ...}.
+-- The measures of Jaworska's paper (see docs/method.md), with its equation numbers. A signature is {"class": count, ...}.
 
 CREATE FUNCTION profidb._count_differences(query jsonb, stored jsonb)
 RETURNS TABLE (difference integer)
@@ -82,7 +82,7 @@ END;
 COMMENT ON FUNCTION profidb.feature_signature IS
     'Per class, its share of the objects and their mean position, from the mark''s centre in units of its longer side.';
 
--- w_a A w_b', with A from equation 9.
+-- The sum, over all pairs of classes, of their two weights times their closeness (equation 9).
 CREATE FUNCTION profidb._quadratic_form(a jsonb, b jsonb) RETURNS double precision
 LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
 RETURN (

@@ -1,8 +1,8 @@
 -- Fusion: from each channel's score to one. Nothing here knows a channel by name.
 -- A `query` is {channel: its part of a description}, as _by_channel gives it.
 
--- The part of a query that a mode ranks by. In `overall` that is the channels that count; a query that has none
--- of them, such as typed words during a first reindex, goes by what is described so far.
+-- The part of a query that a mode ranks by. In `overall` that is the channels with `counting` set. A query that has
+-- none of them, such as typed words during a first reindex, uses the enabled channels that it does have.
 CREATE FUNCTION profidb._in_use(query jsonb, mode text) RETURNS jsonb
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE

@@ -1,8 +1,8 @@
 -- Which images a search scores: all that are eligible if they are few, and otherwise each channel's best.
 -- These functions run under the settings of profidb._search.
 
--- Up to this many eligible images, scoring them all is as quick as asking the indexes: a scan costs in step with
--- the eligible images, and an index with the share of images that are not. Chosen with `python -m benchmarks.scale`.
+-- Up to this many eligible images, scoring them all is as quick as asking the indexes. A scan slows as more
+-- images are eligible, and an index as fewer are. Chosen with `python -m benchmarks.scale`.
 CREATE FUNCTION profidb._scan_limit(k integer, images real) RETURNS bigint
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN greatest(500, sqrt(8.0 * (k + 8) * greatest(images, 0)))::bigint;
@@ -60,7 +60,7 @@ DECLARE
 BEGIN
     IF ids IS NULL THEN
         ids := coalesce(profidb._from_indexes(queries, mode, scope, k), profidb._eligible(scope, NULL));
-        -- The rest have nothing in common with the query, and tie.
+        -- Fill up to k. The rest have nothing in common with the query, so they tie and go by key.
         IF cardinality(ids) < k THEN
             ids := ARRAY(
                 SELECT unnest(ids)

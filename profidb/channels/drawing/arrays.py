@@ -55,8 +55,14 @@ def resampled(outline: Points, count: int) -> Numbers:
     return np.interp(np.arange(count) * (walked[-1] / count), walked, corners)
 
 
+def box_gaps(boxes: Numbers) -> Numbers:
+    """The gaps across and down between each two of (n, 4) boxes: (2, n, n), negative where they overlap."""
+    starts, ends = boxes.T[:2, None], boxes.T[2:, None]
+    return np.maximum(starts, starts.mT) - np.minimum(ends, ends.mT)
+
+
 def components(linked: Numbers) -> list[list[int]]:
-    """The connected groups of a symmetric boolean matrix, each in ascending order."""
+    """The connected groups of a symmetric boolean matrix, each in order. SciPy's is slow to import."""
     reach = linked | np.eye(len(linked), dtype=bool)
     label = np.arange(len(linked))
     while True:

@@ -62,12 +62,12 @@ class _Vectors:
         self.rows = rows
         self.squares = (rows**2).sum(axis=1) * (1 - ROUNDING)
 
-    def gaps(self, others: _Vectors) -> Floats:
-        """Squared distances, which err on the short side."""
-        gaps = (-2 * self.rows) @ others.rows.T
-        gaps += self.squares[:, None]
-        gaps += others.squares
-        return np.maximum(gaps, 0, out=gaps)
+    def distances(self, others: _Vectors) -> Floats:
+        """Squared distances. Rounding can only make them too short, which keeps the ceiling safe."""
+        distances = (-2 * self.rows) @ others.rows.T
+        distances += self.squares[:, None]
+        distances += others.squares
+        return np.maximum(distances, 0, out=distances)
 
 
 def _read(parts: list[dict[str, Any]], field: str, size: int) -> Floats:
@@ -80,14 +80,14 @@ def _read(parts: list[dict[str, Any]], field: str, size: int) -> Floats:
 def _best_evidence(query: _Parts, stored: _Parts, weights: dict[str, float]) -> Floats:
     """For each stored drawing, the evidence of its best pair of parts."""
 
-    def evidence(kind: str, gaps: Floats) -> Floats:
-        found = np.log(gaps + weights[f"{kind}_floor"])
+    def evidence(kind: str, distances: Floats) -> Floats:
+        found = np.log(distances + weights[f"{kind}_floor"])
         found *= -weights[kind]
         found += query.bias[kind][:, None]
         return found
 
-    upright, turned = query.upright.gaps(stored.upright), query.turned.gaps(stored.turned)
-    layout = evidence("layout", query.layout.gaps(stored.layout))
+    upright, turned = query.upright.distances(stored.upright), query.turned.distances(stored.turned)
+    layout = evidence("layout", query.layout.distances(stored.layout))
     layout += weights["layout_support"] * (1 - turned)
     layout[np.ix_(query.subgraph, stored.subgraph)] = -np.inf
     copy = weights["copy"] * (1 - upright[query.whole].min(axis=0, initial=np.inf) / weights["copy_reach"])

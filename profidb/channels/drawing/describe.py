@@ -44,7 +44,7 @@ def describe_objects(
     if size is None:
         right, bottom = np.concatenate([each["outline"] for each in found]).max(axis=0)
         size = max(math.ceil(right), 1), max(math.ceil(bottom), 1)
-    return _assembled(size, True, found, _drawn(found), lessons)
+    return _assembled(size, True, found, _parts_from_outlines(found), lessons)
 
 
 def select(description: Description, objects: Sequence[int]) -> Description:
@@ -53,7 +53,7 @@ def select(description: Description, objects: Sequence[int]) -> Description:
     if not numbers or numbers[0] < 0 or numbers[-1] >= len(description["objects"]):
         raise InvalidArgumentError(f"choose objects from 0 to {len(description['objects']) - 1}")
     found = [description["objects"][number] for number in numbers]
-    # Parts that came from pixels know more than outlines do, so they are kept where they fit.
+    # Parts measured from pixels are more exact than ones redrawn from outlines, so those are reused.
     drawn = [part for part in description["parts"] if part["objects"] and part["kind"] != "subgraph"]
     within = [part for part in drawn if set(part["objects"]) <= set(numbers)]
     parts: list[Part] = [{**p, "objects": [numbers.index(n) for n in p["objects"]]} for p in within]
@@ -61,7 +61,7 @@ def select(description: Description, objects: Sequence[int]) -> Description:
     if parts and len(parts[0]["objects"]) == len(numbers):
         parts[0]["kind"] = "whole"
     else:
-        parts = _drawn(found)
+        parts = _parts_from_outlines(found)
     # Counted as supplied for the moment, so that the objects keep the classes they have.
     chosen = _assembled((description["width"], description["height"]), True, found, parts, None)
     return {**chosen, "supplied": description["supplied"]}
@@ -89,13 +89,13 @@ def _page(page: Page) -> tuple[list[Object], list[Part]]:
     shapes = [shape for shape in scene.shapes if not shape.lining][:MOST_OBJECTS]
     numbers = {shape: number for number, shape in enumerate(shapes)}
     parts = _parts(measure(canvas, scene, colours), canvas, numbers)
-    if canvas.doubtful:
-        parts += [{**whole, "objects": parts[0]["objects"]} for whole in _reversed(page)]
+    if canvas.maybe_inverted:
+        parts += [{**whole, "objects": parts[0]["objects"]} for whole in _inverted_whole(page)]
     return as_objects(shapes, canvas, colours, textures), parts
 
 
-def _reversed(page: Page) -> list[Part]:
-    """The whole mark with figure and ground changed over, so that either reading finds it."""
+def _inverted_whole(page: Page) -> list[Part]:
+    """The whole mark with ink and paper swapped, so that it is found whichever of the two is right."""
     try:
         canvas, scene = segment(prepare(page, reverse=True))
     except NoShapesError:
@@ -103,7 +103,7 @@ def _reversed(page: Page) -> list[Part]:
     return _parts(measure(canvas, scene, np.zeros((len(scene.shapes) + 1, 3))), canvas, {})[:1]
 
 
-def _drawn(found: list[Object]) -> list[Part]:
+def _parts_from_outlines(found: list[Object]) -> list[Part]:
     canvas, scene, numbers = supplied.draw(found)
     return _parts(measure(canvas, scene, np.zeros((len(scene.shapes) + 1, 3))), canvas, numbers)
 

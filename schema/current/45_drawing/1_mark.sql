@@ -95,7 +95,7 @@ BEGIN
         WITH drawings AS MATERIALIZED (
             SELECT batch.id, profidb._check_version(d.version) AS version, d.supplied, d.objects, (
                 ARRAY(
-                    -- Of two equal names the last counts, so a description cannot name another image.
+                    -- Appended, since JSON keeps the last of two equal names: a part cannot claim another image's id.
                     SELECT json_populate_record(NULL::profidb.parts, concat(
                         left(p.fields::text, -1), ',"key":null,"image_id":', batch.id, ',"number":', p.place - 1, '}')::json)
                     FROM json_array_elements(d.parts) WITH ORDINALITY AS p (fields, place)),

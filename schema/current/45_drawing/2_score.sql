@@ -13,7 +13,7 @@ RETURN ('{
     "objects_layout": 0.15, "objects_no_layout": 0.4, "objects_no_class": 0.15
 }'::jsonb -> name)::double precision;
 
--- The kinds of evidence that a mode uses for this query. A mark of one or two objects has no layout, so
+-- The `ranking` is the mode, unless the query cannot serve it. A mark of one or two objects has no layout, so
 -- `layout` goes by its shape, and `objects` by its classes alone.
 CREATE FUNCTION profidb._ranking(query profidb._mark, mode text) RETURNS text
 LANGUAGE sql STABLE PARALLEL SAFE
@@ -22,7 +22,7 @@ RETURN CASE
     WHEN mode = 'layout' THEN 'shape'
     ELSE 'classes' END;
 
--- The squared distance between shape vectors, which are stored 127 long, as if they were 1 long.
+-- The squared distance between shape vectors, scaled from their stored length of 127 to a length of 1.
 CREATE FUNCTION profidb._shape_distance(a halfvec, b halfvec) RETURNS double precision
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN halfvec_l2_squared_distance(a, b) / 127::float8 ^ 2;
@@ -66,9 +66,10 @@ RETURN CASE
             * CASE ranking WHEN 'overall' THEN 1 - profidb._shape_distance((q).turned, (p).turned) ELSE 1 END
 END;
 
--- What the shape indexes hold. Evidence falls as s * (squared distance + floor) rises, where s = exp((usual - bias) / weight). This vector
--- is at just that squared distance, plus 1, from a query's vector with a zero appended. So an index gives
--- parts in the order of their evidence, and common ones do not crowd out those worth more.
+-- What the shape indexes hold: a shape vector with its bias built in, so that the nearest parts are those with the
+-- most evidence, and common shapes do not crowd out rarer ones. With s = exp((usual_bias - bias) / weight), evidence
+-- falls as s * (squared distance + floor) rises. That, plus 1, is this vector's squared distance from a query's
+-- vector with a zero appended.
 CREATE FUNCTION profidb._biased(shape halfvec, bias real, kind text) RETURNS halfvec
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
 SET search_path FROM CURRENT
@@ -101,7 +102,7 @@ CREATE FUNCTION profidb._logistic(evidence double precision) RETURNS double prec
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN 1 / (1 + exp(-least(greatest(evidence, -500), 500) / profidb._weight('temperature')));
 
--- Equation 7 brought into 0 to 1, in the same order.
+-- pcv_similarity, which can be negative, brought into 0 to 1.
 CREATE FUNCTION profidb._pcv_closeness(a vector, b vector) RETURNS double precision
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN 1 / (2 - profidb.pcv_similarity(a, b));

@@ -1,5 +1,5 @@
--- The HNSW indexes hold each distinct vector once. Equal vectors would link only to each other and trap
--- the scans that reach them, and registers repeat marks. Parts name their vectors by fingerprint.
+-- The HNSW indexes hold each distinct vector once. Registers repeat marks, and equal vectors would link only to each
+-- other, so that a scan which reached them found nothing else. Parts refer to their vectors by a hash, the fingerprint.
 
 CREATE INDEX parts_shape ON profidb.parts (shape_fingerprint, key) WHERE shape_fingerprint IS NOT NULL;
 CREATE INDEX parts_layout ON profidb.parts (layout_fingerprint, layout_bias DESC, key) WHERE layout_fingerprint IS NOT NULL;

@@ -1,5 +1,5 @@
--- Approximate candidates: each part of the query probes the HNSW indexes, and the parts found vote for
--- their images. These functions run under the settings of profidb._search.
+-- Approximate candidates: each part of the query looks up its nearest in each HNSW index (a "probe"), and an image
+-- ranks by its best part found (its "vote"). These functions run under the settings of profidb._search.
 
 CREATE TYPE profidb._effort AS (
     depth     integer,  -- vectors taken by each probe
@@ -126,10 +126,10 @@ BEGIN
         -- A copy of the whole mark scores high whatever its biases, so the probe for one ignores the cutoff.
         fingerprints := profidb._probe(probe.q, probe.index, probe.bias,
             CASE WHEN (probe.q).kind <> 'whole' OR probe.index <> 'upright' THEN cutoff END,
-            scope, effort.depth * CASE WHEN probe.is_layout THEN 3 ELSE 1 END);  -- a layout index knows no biases
+            scope, effort.depth * CASE WHEN probe.is_layout THEN 3 ELSE 1 END);  -- unlike a shape index, a layout index is not in order of evidence
         IF fingerprints IS NULL THEN
             RETURN NULL;
-        -- HNSW can leave a vector unreachable; a copy is found all the same.
+        -- HNSW can miss a vector, so an exact copy of the query is also looked up by its fingerprint.
         ELSIF (probe.q).kind = 'whole' AND probe.index = 'upright' THEN
             fingerprints := fingerprints || profidb._shape_fingerprint(probe.q);
         ELSIF (probe.q).kind = 'whole' AND probe.index = 'layout' THEN
@@ -157,7 +157,7 @@ BEGIN
 END;
 $$;
 
--- A first big load builds them only when it ends.
+-- False during a first big load, which drops them until it ends.
 CREATE FUNCTION profidb._has_vector_indexes() RETURNS boolean
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN num_nulls(

@@ -16,7 +16,7 @@ BAR = 0.28  # width over length
 def geometry(outline: Points, features: Numbers) -> str:
     """The geometric class of a filled outline. docs/method.md gives the rules."""
     roundness, solidity, extent, slimness = features[:4].tolist()
-    # Affine maps keep this: 1 for any ellipse, 0.955 for a parallelogram, 0.827 for a triangle.
+    # Stretching does not change this: 1 for any ellipse, 0.955 for a parallelogram, 0.827 for a triangle.
     ellipticity = roundness * (1 + slimness**2) / (2 * slimness + 1e-9)
     if slimness < BAR and extent > 0.8:
         return "bar"
@@ -47,7 +47,7 @@ def _concave(outline: Points, solidity: float, slimness: float) -> str:
     turns *= np.sign(turns.sum())
     notches = np.abs(corners[turns < -0.3])
     if inside and len(notches) >= 4 and notches.max() < 1.7 * notches.min() and slimness > 0.55:
-        # Four points span a square that covers half their circle's box; blunt arms span more.
+        # The hull of four sharp points has twice the area of their radius squared. Blunt arms give more.
         blunt = moments["m00"] / solidity > 2.15 * np.abs(corners).max() ** 2
         return "cross" if len(notches) == 4 and blunt else "star"
     # One hollow side that bends gently, and two ends.
@@ -78,7 +78,7 @@ def primitive(name: str) -> Points:
 
 
 def relabel(description: Description, lessons: Lessons | None) -> Description:
-    """The description with classes, signature and PCV as they are under these lessons."""
+    """The description with classes, signature and PCV recomputed for these taught classes."""
     objects = description["objects"]
     if not description["supplied"]:
         names = taught_classes(objects, lessons or {})

@@ -77,7 +77,7 @@ def _moments(points: Numbers, orders: int) -> Numbers:
 
 def paint(pixels: Pixels, labels: Pixels, count: int) -> tuple[Numbers, Numbers]:
     """Per label, the mean colour (count, 3) and the spread of its lightness (count,), from 0 to 1."""
-    # Rims mix with their surroundings, so they count only where a shape has nothing else.
+    # Edge pixels blend with their surroundings, so they count only in a shape that is all edge.
     rim = cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))[::3, ::3].ravel() > 0
     owners, weights = labels[::3, ::3].ravel().astype(np.intp), np.where(rim, 0.02, 1.0)
     samples = pixels[::3, ::3].reshape(len(owners), -1).T / 255

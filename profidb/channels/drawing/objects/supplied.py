@@ -120,7 +120,7 @@ def draw(objects: list[Object]) -> tuple[Canvas, Scene, dict[Shape, int]]:
         scene = nest([*numbers, *linings], size)
 
     shades = np.full(256, 255, np.uint8)
-    for shape in scene.shapes:  # each against what it lies on, whatever their colours
+    for shape in scene.shapes:  # each contrasts with what it lies on, whatever their stated colours
         beneath = shades[shape.parent.label] if shape.parent else 255
         if not shape.hole:  # neighbours get unlike shades, so that a shared side is still an edge
             shades[shape.label] = 255 if beneath < 128 else 60 * (shape.label % 3)
@@ -132,7 +132,7 @@ def draw(objects: list[Object]) -> tuple[Canvas, Scene, dict[Shape, int]]:
 
 
 def _lining(shape: Shape, mask: Mask, fill: float) -> list[Shape]:
-    """The inner side of a shape that is only an outline: one with less ink than the objects on it explain."""
+    """The inner side of a shape that is only an outline: its `fill` is too low for a solid."""
     if fill > 1 - LINING or shape.own_area / shape.area - fill < 0.1:
         return []
     depth = cv2.distanceTransform(mask, cv2.DIST_L2, 3)

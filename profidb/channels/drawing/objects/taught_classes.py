@@ -6,9 +6,10 @@ from profidb.channels.drawing.arrays import Numbers, resampled
 from profidb.description import Description, Lessons, Object
 
 POINTS = 64
-CHORD = 3  # in points; chords show notches and corners, which positions along the outline hardly do
+# Outlines are compared by the steps between points this far apart, which show notches and corners well.
+CHORD = 3
 # Most designers' hearts, clouds and drops lie within this of each other, and under 0.2% of other objects do.
-REACH = 0.16
+FARTHEST = 0.16
 
 
 def example_of(description: Description) -> list[float]:
@@ -23,19 +24,19 @@ def taught_classes(objects: list[Object], lessons: Lessons) -> list[str]:
     if not any(lessons.values()):
         return [found["geometry"] for found in objects]
     names, examples = zip(*((name, each) for name in sorted(lessons) for each in lessons[name]), strict=True)
-    known = _waves(np.array(examples, float).view(complex))
-    seen = _waves(np.array([resampled(np.array(found["outline"]), POINTS) for found in objects]))
+    known = _step_spectra(np.array(examples, float).view(complex))
+    seen = _step_spectra(np.array([resampled(np.array(found["outline"]), POINTS) for found in objects]))
     classes = []
     for found, waves in zip(objects, seen, strict=True):
         # The correlation for every starting point, of the outline and of its mirror image.
         fits = np.abs(np.fft.fft(known * np.stack([waves, waves.conj()])[:, None], 4 * POINTS)).max(
             axis=(0, 2)
         )
-        classes.append(names[fits.argmax()] if fits.max() ** 2 > 1 - REACH**2 else found["geometry"])
+        classes.append(names[fits.argmax()] if fits.max() ** 2 > 1 - FARTHEST**2 else found["geometry"])
     return classes
 
 
-def _waves(points: Numbers) -> Numbers:
+def _step_spectra(points: Numbers) -> Numbers:
     """The unit-length Fourier transform of each outline's chords, taken the same way round."""
     backwards = (points.conj() * np.roll(points, -1, axis=1)).imag.sum(axis=1, keepdims=True) < 0
     points = np.where(backwards, points[:, ::-1], points)

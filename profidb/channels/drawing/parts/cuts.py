@@ -3,13 +3,13 @@
 import cv2
 import numpy as np
 
-from profidb.channels.drawing.arrays import Numbers, Pixels, components
+from profidb.channels.drawing.arrays import Numbers, Pixels, box_gaps, components
 from profidb.channels.drawing.parts.regions import Region
 from profidb.channels.drawing.segmentation.shapes import Shape
 
 MOST_SHAPES = 40
-_POINTS = 520
-FEWEST_STROKES = 3.0  # edges met along a band, per band height, from which it reads as lettering
+_POINTS = 520  # corners sampled from all the shapes together
+FEWEST_STROKES = 3.0  # edges that a row of lettering crosses, per stretch as long as the letters are tall
 
 
 def gaps(shapes: list[Shape]) -> Numbers:
@@ -23,16 +23,13 @@ def gaps(shapes: list[Shape]) -> Numbers:
     squared += squares
     squared += squares[:, None]
     nearest = np.minimum.reduceat(np.minimum.reduceat(squared, starts, axis=0), starts, axis=1)
-    # Straight sides have few corners to sample; boxes are never further apart than the truth.
-    left, top, right, bottom = np.array([shape.box for shape in shapes], np.float32).T
-    across = np.maximum.outer(left, left) - np.minimum.outer(right, right)
-    down = np.maximum.outer(top, top) - np.minimum.outer(bottom, bottom)
-    boxes = np.hypot(np.maximum(across, 0), np.maximum(down, 0))
+    # Sampled corners overstate a gap and bounding boxes understate it, so the two are averaged.
+    boxes = np.hypot(*np.maximum(box_gaps(np.array([shape.box for shape in shapes], np.float32)), 0))
     return (np.sqrt(np.maximum(nearest, 0)) + boxes) / 2
 
 
 def at_widest_gap(shapes: list[Shape], distances: Numbers) -> list[tuple[list[Shape], float, float]]:
-    """Single-linkage clusters just below the top: (shapes, the gap that parts them, their own widest gap)."""
+    """The groups that the widest gap separates, each as (shapes, that gap, the widest gap within it)."""
     reach, joined = distances[0].copy(), np.zeros(len(shapes), bool)
     widths = np.zeros(len(shapes))
     newest = 0
@@ -53,8 +50,8 @@ def at_widest_gap(shapes: list[Shape], distances: Numbers) -> list[tuple[list[Sh
     ]
 
 
-def at_corridor(shapes: list[Shape]) -> tuple[list[list[Shape]], float]:
-    """The groups on either side of the widest blank strip, level or upright, and its lead over the next."""
+def at_blank_strip(shapes: list[Shape]) -> tuple[list[list[Shape]], float]:
+    """The groups on either side of the widest blank row or column, and how much wider than others it is."""
     boxes = np.array([shape.box for shape in shapes])
     best: tuple[list[list[Shape]], float] = [], 0.0
     for axis in 0, 1:
@@ -67,31 +64,31 @@ def at_corridor(shapes: list[Shape]) -> tuple[list[list[Shape]], float]:
     return best
 
 
-def from_words(region: Region, labels: Pixels) -> list[Region]:
+def without_touching_word(region: Region, labels: Pixels) -> list[Region]:
     """The region less a band of lettering on one side, found in the ink itself, so letters may touch."""
     left, top, right, bottom = region.box
     table = np.zeros(256, np.uint8)
     for shape in region.shapes:
-        table[shape.label] = shape in region.tops or not (shape.hole or shape.inlay)
+        table[shape.label] = shape in region.outer or not (shape.hole or shape.inlay)
     ink = cv2.LUT(labels[top:bottom, left:right], table)
     if min(ink.shape) < 24:
         return []
     found = []
     for flip in False, True:
-        if cut := _under(ink[::-1] if flip else ink):
+        if cut := _word_below(ink[::-1] if flip else ink):
             found.append(
                 (cut[1], (left, bottom - cut[0], right, bottom) if flip else (left, top, right, top + cut[0]))
             )
-        if cut := _beside(ink[:, ::-1] if flip else ink):
+        if cut := _word_beside(ink[:, ::-1] if flip else ink):
             found.append(
                 (cut[1], (right - cut[0], top, right, bottom) if flip else (left, top, left + cut[0], bottom))
             )
     return [
-        Region("device", region.tops, clip, 0.85 * trust) for trust, clip in sorted(found, reverse=True)[:1]
+        Region("device", region.outer, clip, 0.85 * trust) for trust, clip in sorted(found, reverse=True)[:1]
     ]
 
 
-def _under(ink: Pixels) -> tuple[int, float] | None:
+def _word_below(ink: Pixels) -> tuple[int, float] | None:
     """The row at which a word at the bottom begins, and how sure that is."""
     height = len(ink)
     strokes = np.count_nonzero(ink[:, 1:] != ink[:, :-1], axis=1)
@@ -117,7 +114,7 @@ def _under(ink: Pixels) -> tuple[int, float] | None:
     return row, float(1 - cost[best] / 2)
 
 
-def _beside(ink: Pixels) -> tuple[int, float] | None:
+def _word_beside(ink: Pixels) -> tuple[int, float] | None:
     """The column at which a word on the right begins, and how sure that is."""
     height, width = ink.shape
     if width < 1.25 * height:
@@ -136,7 +133,7 @@ def _beside(ink: Pixels) -> tuple[int, float] | None:
     amount = np.count_nonzero(ink[:, start : start + int(0.35 * max(start, height))], axis=0)
     if not len(amount):
         return None
-    # The device may taper on within the band; the first deep valley ends it.
+    # The device may reach into the word's rows, so the cut is at the first column with little ink.
     column = start + int((amount + np.arange(len(amount)) * 0.15).argmin())
     word = ink[rows[0] : rows[-1] + 1, column:]
     if word.shape[1] < 1.3 * tall or column < 0.3 * height:

@@ -14,8 +14,8 @@ from profidb.channels.drawing.vectors import layout
 
 MOST_PARTS = 9
 LEAST_TRUST = 0.15
-PLAIN = 0.25  # trust left to a part that is only a disc or a block
-MINOR = 0.2  # weight of lettering and frames
+PLAIN = 0.25  # multiplies the trust of a part that is only a disc or a block
+MINOR = 0.2  # what lettering and frames count for in a part's share of the mark
 SMALLEST_PART = 0.13  # of the mark's size
 
 
@@ -45,10 +45,10 @@ class Splitter:
             region.share = min(self._weight(region) / self._weight(whole), 1)
             region.lettering = sum(s.length for s in region.shapes if s in self.letters) / region.length
             if region is not whole:
-                parent = region.tops[0].parent
+                parent = region.outer[0].parent
                 siblings = parent.children if parent else self.scene.roots
                 region.character = any(
-                    other.character and set(other.shapes) >= set(region.tops) for other in chosen
+                    other.character and set(other.shapes) >= set(region.outer) for other in chosen
                 ) or lettering.is_character(region, siblings, self.colours)
         return chosen
 
@@ -64,28 +64,28 @@ class Splitter:
             return self._inside(region)
         words = self._without_lettering(region)
         found = [*words, *self._inside(region), *self._clusters(region), *self._layers(region)]
-        if region.kind == "whole" and not region.loose:
+        if region.kind == "whole" and not region.is_arrangement:
             found += emblems.figures(region, self.letters)
             found += emblems.among_letters(region, self.letters, self.colours)
-        if not self.letters.issuperset(region.tops) and not (region.margin and len(region.tops) == 1):
-            found += cuts.from_words(region, self.scene.labels)
-        return found if words else found + self._fiedler(region)
+        if not self.letters.issuperset(region.outer) and not (region.margin and len(region.outer) == 1):
+            found += cuts.without_touching_word(region, self.scene.labels)
+        return found if words else found + self._at_weakest_cut(region)
 
     def _without_lettering(self, region: Region) -> list[Region]:
-        if region.loose:
+        if region.is_arrangement:
             return []
-        lines = sorted(lettering.lines(region.tops), key=lambda line: -sum(shape.area for shape in line))
+        lines = sorted(lettering.lines(region.outer), key=lambda line: -sum(shape.area for shape in line))
         level = {shape for line in lines for shape in line}
-        letters = level.union(lettering.chains(region.tops, region.size))
+        letters = level.union(lettering.chains(region.outer, region.size))
         self.letters.update(member for shape in letters for member in shape.family)
         if not letters:
             return []
-        rest = [shape for shape in region.tops if shape not in letters]
-        # Stray dots and accents would stretch the device's frame as far as its words.
+        rest = [shape for shape in region.outer if shape not in letters]
+        # Stray dots and accents would stretch the device's box as far as its words.
         typical = sorted(shape.hull_area for shape in letters)[len(letters) // 2]
         core = [shape for shape in rest if shape.hull_area > 1.5 * typical]
         trust = 0.35 if core else 0.7
-        found = [Region("word", line, trust=trust) for line in lines[:2] if len(line) < len(region.tops)]
+        found = [Region("word", line, trust=trust) for line in lines[:2] if len(line) < len(region.outer)]
         within: list[Shape] = []
         if core:
             near = Region("device", core)
@@ -94,8 +94,8 @@ class Splitter:
             found.append(Region("device", within, trust=0.95))
         if len(rest) > len(within):
             found.append(Region("device", rest, trust=0.6 if core else 0.9))
-        if level and len(letters) > len(level):  # the chain may have been part of the device
-            found.append(Region("device", [shape for shape in region.tops if shape not in level], trust=0.7))
+        if level and len(letters) > len(level):  # what looked like curved lettering may belong to the device
+            found.append(Region("device", [shape for shape in region.outer if shape not in level], trust=0.7))
         return found
 
     def _inside(self, region: Region) -> list[Region]:
@@ -119,21 +119,21 @@ class Splitter:
         return found
 
     def _clusters(self, region: Region) -> list[Region]:
-        if len(region.tops) < 2:
+        if len(region.outer) < 2:
             return []
-        tops = sorted(region.tops, key=lambda shape: -shape.area)[: cuts.MOST_SHAPES]
-        sides, lead = cuts.at_corridor(tops)
-        groups = [(side, 1.5 * lead, 0.0) for side in sides] + cuts.at_widest_gap(tops, cuts.gaps(tops))
+        outer = sorted(region.outer, key=lambda shape: -shape.area)[: cuts.MOST_SHAPES]
+        sides, lead = cuts.at_blank_strip(outer)
+        groups = [(side, 1.5 * lead, 0.0) for side in sides] + cuts.at_widest_gap(outer, cuts.gaps(outer))
         found: dict[frozenset[Shape], Region] = {}
         for members, gap, own_gap in groups:
-            if len(members) == len(tops) or frozenset(members) in found:
+            if len(members) == len(outer) or frozenset(members) in found:
                 continue
             cluster = found[frozenset(members)] = Region("cluster", members)
             apart = min(1, (gap - own_gap) / (0.12 * cluster.size))
             cluster.trust = min(1, cluster.size / (0.4 * region.size)) * (0.3 + 0.6 * apart)
             left, top, right, bottom = cluster.box
-            if region.loose and (len(members) < layout.FEWEST_OBJECTS or gap < 0.4 * cluster.size):
-                cluster.trust *= 0.2  # an arrangement is no collection of devices
+            if region.is_arrangement and (len(members) < layout.FEWEST_OBJECTS or gap < 0.4 * cluster.size):
+                cluster.trust *= 0.2  # a few shapes out of an arrangement are seldom a device
             elif self.letters.issuperset(members):
                 # A device as tall as the word beside it passes for a letter, but it stands apart at one end.
                 at_end = left <= region.box[0] + 1 or right >= region.box[2] - 1
@@ -141,40 +141,44 @@ class Splitter:
                     (0.9 if right - left < 2.5 * (bottom - top) else 0.6) * apart if at_end else 0.15
                 )
         chosen = sorted(found.values(), key=lambda cluster: -cluster.trust)[:4]
-        if tops[0].hull_area > 2 * max(shape.hull_area for shape in tops[1:]) and not region.loose:
-            chosen.append(Region("cluster", tops[:1], trust=0.45))
+        if outer[0].hull_area > 2 * max(shape.hull_area for shape in outer[1:]) and not region.is_arrangement:
+            chosen.append(Region("cluster", outer[:1], trust=0.45))
         return chosen
 
     def _layers(self, region: Region) -> list[Region]:
         """Shapes of one colour, where there are two or three colours."""
-        if len(region.tops) < 2:
+        if len(region.outer) < 2:
             return []
-        colours = self.colours[[shape.label for shape in region.tops]]
+        colours = self.colours[[shape.label for shape in region.outer]]
         groups = components(np.abs(colours[:, None] - colours).max(axis=2) < emblems.SAME_COLOUR)
         if not 2 <= len(groups) <= 4:
             return []
-        layers = [Region("layer", [region.tops[index] for index in members]) for members in groups]
+        layers = [Region("layer", [region.outer[index] for index in members]) for members in groups]
         for layer in layers:
-            wordy = self.letters.issuperset(layer.tops)
-            layer.trust = (0.1 if wordy or region.loose else 0.5) * min(1, layer.size / (0.5 * region.size))
+            wordy = self.letters.issuperset(layer.outer)
+            layer.trust = (0.1 if wordy or region.is_arrangement else 0.5) * min(
+                1, layer.size / (0.5 * region.size)
+            )
         if len(groups) > 2:  # a many-coloured device beside a word of one colour
-            most = max(layers, key=lambda layer: len(layer.tops))
-            if len(most.tops) >= 3:
-                layers.append(Region("layer", [s for s in region.tops if s not in most.tops], trust=0.5))
+            most = max(layers, key=lambda layer: len(layer.outer))
+            if len(most.outer) >= 3:
+                layers.append(Region("layer", [s for s in region.outer if s not in most.outer], trust=0.5))
         return layers
 
-    def _fiedler(self, region: Region) -> list[Region]:
+    def _at_weakest_cut(self, region: Region) -> list[Region]:
         """The two sides of the layout graph's weakest cut, if it is weak."""
-        tops = region.tops[: layout.NODES]
-        if len(tops) < 2 * layout.FEWEST_OBJECTS:
+        outer = region.outer[: layout.NODES]
+        if len(outer) < 2 * layout.FEWEST_OBJECTS:
             return []
-        centres = np.array([shape.centroid for shape in tops])
-        graph = layout.graph_of(centres, np.array([shape.area for shape in tops]), np.ones((len(tops),) * 2))
+        centres = np.array([shape.centroid for shape in outer])
+        graph = layout.graph_of(
+            centres, np.array([shape.area for shape in outer]), np.ones((len(outer),) * 2)
+        )
         side, connectivity = graph.fiedler_cut()
         if connectivity > 0.03 or min(side.sum(), (~side).sum()) < layout.FEWEST_OBJECTS:
             return []
         halves = [
-            [shape for shape, at in zip(tops, side, strict=True) if at == wanted] for wanted in (True, False)
+            [shape for shape, at in zip(outer, side, strict=True) if at == wanted] for wanted in (True, False)
         ]
         return [Region("cut", half, trust=0.25) for half in halves]
 
@@ -184,12 +188,12 @@ def _large(part: Region, whole: Region) -> bool:
 
 
 def _plain(region: Region) -> bool:
-    """One or two discs or blocks say next to nothing."""
+    """Whether it is just one or two discs or blocks, which too many marks have."""
     return len(region.shapes) <= 2 and all(shape.area > 0.97 * shape.hull_area for shape in region.shapes)
 
 
 def _same(first: Region, second: Region) -> bool:
-    """Whether two regions would give about the same field."""
+    """Whether two regions have about the same box and outlines."""
     if max(abs(a - b) for a, b in zip(first.box, second.box, strict=True)) > 0.04 * first.size + 1:
         return False
     ours, theirs = set(first.shapes), set(second.shapes)

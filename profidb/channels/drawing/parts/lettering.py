@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from profidb.channels.drawing.arrays import Numbers, components
+from profidb.channels.drawing.arrays import Numbers, box_gaps, components
 from profidb.channels.drawing.parts.regions import Region
 from profidb.channels.drawing.segmentation.shapes import Shape
 
@@ -15,13 +15,13 @@ def lines(shapes: list[Shape]) -> list[list[Shape]]:
     """Level runs of letter-like shapes among siblings, each with its dots and accents."""
     if len(shapes) < 2:
         return []
-    left, top, right, bottom = np.array([shape.box for shape in shapes], np.float32).T
+    boxes = np.array([shape.box for shape in shapes], np.float32)
+    left, top, right, bottom = boxes.T
     height = bottom - top
     lower, taller = np.minimum.outer(height, height), np.maximum.outer(height, height)
-    shared = np.minimum.outer(bottom, bottom) - np.maximum.outer(top, top)
-    gap = np.maximum.outer(left, left) - np.minimum.outer(right, right)
+    gap, down = box_gaps(boxes)
     misaligned = np.minimum(np.abs(top[:, None] - top), np.abs(bottom[:, None] - bottom))
-    beside = (taller < 1.75 * lower) & (shared > 0.6 * lower) & (gap < 0.9 * taller) & (gap > -0.3 * lower)
+    beside = (taller < 1.75 * lower) & (-down > 0.6 * lower) & (gap < 0.9 * taller) & (gap > -0.3 * lower)
     linked = beside & (misaligned <= 0.07 * taller + 1)
 
     found = []
@@ -79,10 +79,10 @@ def is_character(part: Region, siblings: list[Shape], colours: Numbers) -> bool:
 
     A Chinese or Japanese character is several separate strokes, which do not line up as `lines` expects.
     """
-    others = [shape for shape in siblings if shape not in part.tops]
+    others = [shape for shape in siblings if shape not in part.outer]
     if len(others) < 2 or part.span > 1.6 * part.size:
         return False
-    ink = colours[max(part.tops, key=lambda shape: shape.own_area).label]
+    ink = colours[max(part.outer, key=lambda shape: shape.own_area).label]
     same_ink = np.abs(colours[[shape.label for shape in others]] - ink).max(axis=1) < 0.25
     boxes = np.array([part.box, *(shape.box for shape in others)])
     for along, across in (boxes[:, ::2], boxes[:, 1::2]), (boxes[:, 1::2], boxes[:, ::2]):
@@ -96,7 +96,7 @@ def is_character(part: Region, siblings: list[Shape], colours: Numbers) -> bool:
         beside = [shape for shape, is_near in zip(others, near, strict=True) if is_near]
         tall = np.ptp(across[1:][near], axis=1).max() > 0.6 * height  # unlike two lines of small letters
         level = 0.85 * height < np.ptp(across[1:][near]) < 1.6 * height
-        if tall and level and 0.7 < _thickness(part.tops) / _thickness(beside) < 1.4:
+        if tall and level and 0.7 < _thickness(part.outer) / _thickness(beside) < 1.4:
             return True
     return False
 

@@ -8,24 +8,24 @@ import numpy as np
 from profidb.channels.drawing.arrays import Numbers, Points, hull, resampled
 from profidb.channels.drawing.segmentation.shapes import Shape
 
-SPECK = 0.004  # share of a region's area below which a shape does not stretch its frame
+SPECK = 0.004  # share of a region's area below which a shape does not count towards its hull
 
 
 @dataclass(eq=False)
 class Region:
     kind: str
-    tops: list[Shape]
+    outer: list[Shape]  # its outermost shapes; all that lies inside them belongs to it too
     clip: tuple[int, int, int, int] | None = None  # left, top, right, bottom
-    trust: float = 1.0  # how plainly it stands apart, 0 to 1
+    trust: float = 1.0  # how likely a person is to see it as a thing of its own, 0 to 1
     share: float = 1.0  # of the mark's outlines, lettering and frames counting little
-    lettering: float = 0.0  # of its own outlines
+    lettering: float = 0.0  # the share of its own outlines that is lettering
     margin: float = 0.0  # share of its size that a plain frame adds around its contents
     character: bool = False  # one character, or a piece of one, in a line of writing
     flat: bool = False  # read as if printed in one ink, so that shading and colours leave no edges
 
     @cached_property
     def shapes(self) -> list[Shape]:
-        shapes = [member for top in self.tops for member in top.family]
+        shapes = [member for top in self.outer for member in top.family]
         if self.clip is None:
             return shapes
         left, top, right, bottom = self.clip
@@ -35,12 +35,12 @@ class Region:
 
     @cached_property
     def hull(self) -> Points:
-        least = SPECK * sum(top.area for top in self.tops)
-        tops = [top for top in self.tops if top.area >= least]
+        least = SPECK * sum(top.area for top in self.outer)
+        outer = [top for top in self.outer if top.area >= least]
         if self.clip is None:
-            return hull(np.concatenate([top.hull for top in tops]))
+            return hull(np.concatenate([top.hull for top in outer]))
         # Long straight sides have no corner near the cut, so the outlines are walked in small steps.
-        steps = np.concatenate([resampled(top.outline, int(top.length / 2) + 3) for top in tops])
+        steps = np.concatenate([resampled(top.outline, int(top.length / 2) + 3) for top in outer])
         kept = self.holds(steps)
         return hull(
             np.column_stack([steps.real, steps.imag])[kept if kept.any() else ...].round().astype(np.int32)
@@ -66,8 +66,8 @@ class Region:
         return sum(shape.length for shape in self.shapes)
 
     @cached_property
-    def loose(self) -> bool:
-        """Whether it is an arrangement: several separate, compact, simple pieces of comparable size."""
+    def is_arrangement(self) -> bool:
+        """Whether it is several separate, compact, simple pieces of comparable size."""
         pieces = self.pieces
         return (
             self.clip is None
@@ -78,9 +78,9 @@ class Region:
 
     @cached_property
     def pieces(self) -> list[Shape]:
-        """The tops without specks, largest first."""
-        tops = sorted(self.tops, key=lambda shape: -shape.area)
-        return [shape for shape in tops if shape.area > 0.13 * tops[len(tops) // 2].area]
+        """The outer shapes without specks, largest first."""
+        outer = sorted(self.outer, key=lambda shape: -shape.area)
+        return [shape for shape in outer if shape.area > 0.13 * outer[len(outer) // 2].area]
 
     @property
     def span(self) -> float:

@@ -16,7 +16,7 @@ LONGEST_SIDE = 520
 MOST_ENLARGED = 1.8
 # With so little ink for its size, such as a thin frame around small words, a mark is looked at more closely.
 SPARSE, SPARSE_ZOOM = 0.18, 1.4
-MARGIN = 4  # of paper, so that a mark cut tight still has an outline
+MARGIN = 4  # pixels of paper around the mark, so that a closely cropped one still has an outline
 
 FAINTEST_INK = 20  # grey levels from the paper; JPEG ringing at quality 50 stays below it
 DUST = 0.002  # share of the ink below which an outlying speck does not widen the mark
@@ -31,16 +31,16 @@ class Canvas:
     faintest: float  # the least contrast that is not noise
     origin: Numbers  # where the corner of pixel (0, 0) lies in the picture
     step: Numbers  # picture pixels per canvas pixel, in x and y
-    doubtful: bool = False  # cut so tight that what was taken for ink may be dark paper
+    maybe_inverted: bool = False  # cropped so closely that the ink may really be a dark background
 
     def to_picture(self, points: Points) -> Points:
         return (points + 0.5) * self.step + self.origin
 
 
 def prepare(page: Page, reverse: bool = False) -> Canvas:
-    """Crop a page to its ink and resize it. `reverse` gives the other reading of a doubtful one."""
-    pixels, paper, noise, doubtful = background.even(
-        background.unruled(_without_colour(page.pixels)), reverse
+    """Crop a page to its ink and resize it. `reverse` swaps ink and paper: see `maybe_inverted`."""
+    pixels, paper, noise, maybe_inverted = background.find_paper(
+        background.without_border_lines(_without_colour(page.pixels)), reverse
     )
     pixels = background.without_glare(pixels, paper)
     distance = contrast(pixels, paper)
@@ -71,7 +71,7 @@ def prepare(page: Page, reverse: bool = False) -> Canvas:
     corner = np.array(page.box[:2], float)
     unit = (np.array(page.box[2:]) - corner) / page.pixels.shape[1::-1]
     step = unit * (width, height) / size
-    return Canvas(pixels, paper, faintest, corner + unit * (left, top) - MARGIN * step, step, doubtful)
+    return Canvas(pixels, paper, faintest, corner + unit * (left, top) - MARGIN * step, step, maybe_inverted)
 
 
 def working_scale(width: float, height: float) -> float:
@@ -85,7 +85,7 @@ def contrast(pixels: Pixels, colour: Numbers) -> Pixels:
 
 
 def ink(distance: Pixels, faintest: float) -> Mask:
-    """Cut at half the local contrast, so that pale and dark shapes both keep their true outlines."""
+    """Threshold at half the local contrast, so that pale and dark shapes both keep their true outlines."""
     return ((distance > faintest) & (distance > grown(distance, 2) >> 1)).view(np.uint8)
 
 
@@ -99,7 +99,7 @@ def _resized(pixels: Pixels, size: tuple[int, int]) -> Pixels:
 
 
 def _without_colour(pixels: Pixels) -> Pixels:
-    """One channel where three say the same."""
+    """A single channel if the picture is grey."""
     red, green, blue = cv2.split(pixels)
     tint = max(cv2.norm(red, green, cv2.NORM_INF), cv2.norm(blue, green, cv2.NORM_INF))
     return green if tint <= 6 else pixels
@@ -112,7 +112,7 @@ def _ink_box(mask: Mask) -> tuple[int, int, int, int]:
 
 
 def _span(profile: Numbers) -> tuple[int, int]:
-    """From the first to the last ink of a profile, less dust that lies apart."""
+    """The range of rows or columns that have ink, leaving out specks far from the rest."""
     inked = np.flatnonzero(profile)
     if not len(inked):
         raise NoShapesError

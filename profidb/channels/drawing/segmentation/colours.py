@@ -17,11 +17,11 @@ def flat_ink(pixels: Pixels, mask: Mask) -> Mask | None:
     """Ink away from any edge, or None if all ink has one colour."""
     change = strongest(cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)))
     flat = mask & (change <= COLOUR_EDGE).view(np.uint8)
-    return flat if _mixed(mask, flat) or _varies(pixels, flat) else None
+    return flat if _has_inner_edges(mask, flat) or _varies(pixels, flat) else None
 
 
 def patches(piece: Shape, holes: list[Shape], pixels: Pixels, mask: Mask, flat: Mask) -> list[Shape]:
-    """Peel off one colour at a time, the largest first. Nothing if the piece has one colour."""
+    """The piece's patches, one colour at a time, the largest first. Empty if it has one colour."""
     if piece.area < 8 * SMALLEST_PATCH:
         return []
     left, top, right, bottom = piece.box
@@ -29,7 +29,7 @@ def patches(piece: Shape, holes: list[Shape], pixels: Pixels, mask: Mask, flat: 
     window = np.s_[top - 3 : bottom + 3, left - 3 : right + 3]
     pixels, mask, flat = pixels[window], mask[window], flat[window]
     rest = body_of(piece, holes, mask.shape, corner)
-    if not (_mixed(rest, flat) or _touching(pixels, rest & flat)):
+    if not (_has_inner_edges(rest, flat) or _has_several_colours(pixels, rest & flat)):
         return []
 
     shapes: list[Shape] = []
@@ -38,7 +38,7 @@ def patches(piece: Shape, holes: list[Shape], pixels: Pixels, mask: Mask, flat: 
         layer = _largest_colour(pixels, rest, flat)
         if layer is None:
             break
-        # Another colour's pale rim may pass for this colour, and would hang on as a thread.
+        # The blurred edge of another colour can match this one, and would join the patch as a thin line.
         layer &= inland | grown(shrunk(layer, 1), 1) | ~grown(shrunk(rest & ~layer, 1), 2)
         for patch, gaps in trace(layer, 2 * SMALLEST_SHAPE, corner):
             cv2.drawContours(covered, [patch.outline - corner], 0, 1, cv2.FILLED)
@@ -47,7 +47,7 @@ def patches(piece: Shape, holes: list[Shape], pixels: Pixels, mask: Mask, flat: 
                 gap.hole = cv2.mean(mask, filled(gap.outline - corner, mask.shape))[0] < 0.5
             shapes += [patch, *gaps]
         rest &= ~layer
-        if not (_mixed(rest, flat) or _touching(pixels, rest & flat)):
+        if not (_has_inner_edges(rest, flat) or _has_several_colours(pixels, rest & flat)):
             break
     if not shapes:
         return []
@@ -59,7 +59,7 @@ def patches(piece: Shape, holes: list[Shape], pixels: Pixels, mask: Mask, flat: 
     ]
 
 
-def _mixed(mask: Mask, flat: Mask) -> bool:
+def _has_inner_edges(mask: Mask, flat: Mask) -> bool:
     return cv2.countNonZero(cv2.subtract(shrunk(mask, 3), flat)) >= SMALLEST_PATCH
 
 
@@ -67,7 +67,7 @@ def _varies(pixels: Pixels, mask: Mask) -> bool:
     return bool(cv2.meanStdDev(pixels, mask=mask)[1].max() > COLOUR_EDGE)
 
 
-def _touching(pixels: Pixels, flat: Mask) -> bool:
+def _has_several_colours(pixels: Pixels, flat: Mask) -> bool:
     """Whether evenly coloured areas differ. Those that touch only at a corner have no edge between them."""
     if not _varies(pixels, flat):
         return False

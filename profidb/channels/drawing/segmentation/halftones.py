@@ -1,4 +1,4 @@
-"""Halftones, grain and hatching stand for a tone. Old filings are lined to show their colours."""
+"""Halftones, grain and hatching stand for a tone. Old filings show each colour as a kind of hatching."""
 
 import cv2
 import numpy as np
@@ -7,13 +7,13 @@ from profidb.channels.drawing.arrays import Mask, Pixels
 from profidb.channels.drawing.segmentation.canvas import Canvas
 from profidb.channels.drawing.segmentation.shapes import Piece, Shape
 
-MOST_PIECES = 300  # more than this is a screen or grain, not a drawing
+MOST_PIECES = 300  # more than this is a halftone or grain, not a drawing
 FEWEST_LINES = 12  # of hatching; marks that are meant to be striped have fewer or broader ones
 WIDEST_LINE, WIDEST_GAP = 5, 11  # canvas pixels
 
 
 def removed(canvas: Canvas, mask: Mask, pieces: list[Piece]) -> Pixels | None:
-    """The pixels with screened areas made even, or None if there are none."""
+    """The pixels with dotted or hatched areas smoothed to one tone, or None if there are none."""
     shapes = [shape for piece, holes in pieces for shape in (piece, *holes)]
     if len(shapes) > MOST_PIECES:
         return cv2.GaussianBlur(canvas.pixels, (0, 0), 2)

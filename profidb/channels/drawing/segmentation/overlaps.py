@@ -14,7 +14,7 @@ from profidb.channels.drawing.segmentation.shapes import (
 )
 
 MOST_FACES = 24
-STRIDE = 4  # points of two pixels each over which a turn is measured, so that jagged edges have none
+STRIDE = 4  # a turn is measured over this many points, 2 pixels apart, so that jagged edges do not count
 WEAVE_GAP = 4  # half the widest gap, in canvas pixels, left where one stroke passes under another
 
 
@@ -42,7 +42,7 @@ def crossing(piece: Shape, holes: list[Shape], mask: Mask) -> list[Shape]:
 
 
 def _interlocked(piece: Shape, holes: list[Shape], mask: Mask) -> list[Shape]:
-    """Crossing outlines cut each other into faces; each outline is a convex union of faces."""
+    """Crossing outlines, such as linked rings, enclose areas ("faces"). Each is a convex union of them."""
     if not 3 <= len(holes) <= MOST_FACES or sum(hole.area for hole in holes) < 0.35 * piece.area:
         return []
     length = sum(shape.length for shape in (piece, *holes)) / 2

@@ -23,7 +23,7 @@ MOST_TOUCHING = 0.22  # share of a frame's inner side that its contents may touc
 
 
 def segment(canvas: Canvas) -> tuple[Canvas, Scene]:
-    """The canvas, smoothed if it was screened or grainy, and its scene."""
+    """The canvas, smoothed if it had halftones or grain, and its scene."""
     mask = _ink(canvas)
     pieces = trace(mask, 0)
     if (pixels := halftones.removed(canvas, mask, pieces)) is not None:
@@ -41,7 +41,7 @@ def segment(canvas: Canvas) -> tuple[Canvas, Scene]:
         shapes += (
             overlaps.crossing(piece, holes, mask)
             or (flat is not None and colours.patches(piece, holes, canvas.pixels, mask, flat))
-            or _unframed(piece, holes, mask)
+            or _parted_from_frame(piece, holes, mask)
             or [piece, *holes]
         )
     return canvas, nest(shapes, mask.shape)
@@ -56,7 +56,7 @@ def _ink(canvas: Canvas) -> Mask:
 
 
 def _between_inks(canvas: Canvas) -> Mask:
-    """Where light ink meets dark, the edge passes through the colour of a middling paper, but is no paper."""
+    """Where light ink meets dark. On mid-grey paper such an edge has the paper's colour, but is ink."""
     lighter = (canvas.pixels > (canvas.paper + canvas.faintest).clip(0, 255).astype(np.uint8)).view(np.uint8)
     darker = (canvas.pixels < (canvas.paper - canvas.faintest).clip(0, 255).astype(np.uint8)).view(np.uint8)
     # Shrinking first drops the ringing that JPEG leaves beside an edge.
@@ -64,7 +64,7 @@ def _between_inks(canvas: Canvas) -> Mask:
     return strongest(cv2.bitwise_and(*near))
 
 
-def _unframed(piece: Shape, holes: list[Shape], mask: Mask) -> list[Shape]:
+def _parted_from_frame(piece: Shape, holes: list[Shape], mask: Mask) -> list[Shape]:
     """Part a ring or frame from what touches it on the inside; nothing if the piece is no such frame."""
     if not holes or piece.area < mask.size / 25:
         return []

@@ -21,7 +21,7 @@ class Shape:
     area: float
     hole: bool = False
     crossing: bool = False  # one of several overlapping shapes, so it nests in none of them
-    inlay: bool = False  # known only as a gap in its parent's colour
+    inlay: bool = False  # traced as a gap in a patch of colour, and not from its own pixels
     given: bool = False  # supplied by a user, so never dropped
     label: int = 0
     parent: Shape | None = None
@@ -72,11 +72,11 @@ class Shape:
 
     @cached_property
     def contents(self) -> list[Shape]:
-        """What is drawn directly inside, looking through a lining."""
+        """What is drawn directly inside. A lining is skipped, and its own contents count instead."""
         return [inner for child in self.children for inner in (child.contents if child.lining else [child])]
 
     def central(self, shapes: list[Shape]) -> list[Shape]:
-        """Those in the main body. A letter that touches a badge brings its counter along, outside."""
+        """Those in the main body. A letter that touches a badge is part of it, and its hole lies outside."""
         moments = cv2.moments(self.outline)
         xx, xy, yy = (4 * moments[name] / max(moments["m00"], 1) for name in ("mu20", "mu11", "mu02"))
 
@@ -157,7 +157,7 @@ def nest(shapes: list[Shape], size: tuple[int, ...]) -> Scene:
 
 
 def _repeats(shape: Shape, parent: Shape) -> bool:
-    """Colour layers trace a shared border from both sides; only a drawn stroke has two true outlines."""
+    """Whether a shape is its parent's outline again, as when two colours trace the border they share."""
     if shape.given or (shape.hole and not parent.inlay):
         return False
     rim = 2.6 if parent.inlay and parent.hole == shape.hole else 1.3

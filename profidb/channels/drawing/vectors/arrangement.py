@@ -11,7 +11,7 @@ from profidb.channels.drawing.vectors import layout
 
 MOST_NODES = 64
 LEAST_SHARE = 0.4  # the layout of a lesser part, or of lettering, found nothing on the benchmark
-# A spectrum jumps when an object is added or dropped, so arrangements of this size get their subgraphs too.
+# One object more or less changes a spectrum a lot. So these sizes are also stored less each object in turn.
 SUBGRAPHS_FROM, SUBGRAPHS_TO = 5, 12
 
 
@@ -30,7 +30,7 @@ def graph(shapes: list[Shape]) -> layout.Graph:
     for shape, index in place.items():
         if shape.children:
             nested[index, [place[inner] for inner in shape.family if inner in place]] = True
-    intersections = layout.measure_of(areas, np.where(nested | nested.T, np.inf, 0))
+    intersections = layout.union_over_sum(areas, np.where(nested | nested.T, np.inf, 0))
     if len(crossing := [index for shape, index in place.items() if shape.crossing]) > 1:
         measured = layout.intersection_measure([shapes[index].outline for index in crossing])
         intersections[np.ix_(crossing, crossing)] = measured
@@ -42,9 +42,13 @@ def graph(shapes: list[Shape]) -> layout.Graph:
 def subgraphs(regions: list[Region]) -> list[tuple[int, Region]]:
     """The main arrangement less each of its objects in turn, with that arrangement's position."""
     for index, region in enumerate(regions):
-        if region.share > 0.5 and region.loose and SUBGRAPHS_FROM <= len(region.pieces) <= SUBGRAPHS_TO:
+        if (
+            region.share > 0.5
+            and region.is_arrangement
+            and SUBGRAPHS_FROM <= len(region.pieces) <= SUBGRAPHS_TO
+        ):
             rests = (
                 [shape for shape in region.pieces if shape is not left_out] for left_out in region.pieces
             )
-            return [(index, replace(region, kind="subgraph", tops=rest)) for rest in rests]
+            return [(index, replace(region, kind="subgraph", outer=rest)) for rest in rests]
     return []

@@ -34,8 +34,8 @@ TRAITS = (
     "flat",
     "character",
 )
-NEIGHBOUR = 5  # rarity is the distance to about this nearest of the reference's parts
-ABSTAINS = -50.0  # a bias from which nothing can match
+NEIGHBOUR = 5  # rarity is the distance to the nearest reference part after skipping this many
+NEVER_MATCHES = -50.0  # the shape bias of a subgraph, which is matched by its layout alone
 
 
 def traits(measures: Measures) -> Numbers:
@@ -71,7 +71,7 @@ def traits(measures: Measures) -> Numbers:
 def biases(measures: Measures) -> Numbers:
     """One row a part, one column for each of KINDS."""
     found = traits(measures) @ trait_weights()
-    found[max(measures.sources) + 1 :, :2] = ABSTAINS
+    found[max(measures.sources) + 1 :, :2] = NEVER_MATCHES
     return found
 
 

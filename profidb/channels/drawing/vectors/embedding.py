@@ -1,4 +1,4 @@
-"""Project polar fields to the two shape vectors. `python -m benchmarks.fit` fits the projections."""
+"""Project polar histograms to the two shape vectors. `python -m benchmarks.fit` fits the projections."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -9,7 +9,7 @@ import numpy as np
 from profidb.channels.drawing.arrays import Numbers
 from profidb.channels.drawing.vectors.polar_histogram import SPOKES
 
-FREQUENCIES = 10  # around the circle; higher ones hold little after the field's smoothing
+FREQUENCIES = 10  # around the circle; higher ones hold little after the histogram's smoothing
 LENGTH = 127  # of a stored vector, whose elements are then whole numbers
 
 _WAVES = np.exp(-2j * np.pi * np.outer(np.arange(SPOKES), np.arange(FREQUENCIES)) / SPOKES) / 5

@@ -109,10 +109,10 @@ def intersection_measure(outlines: Sequence[Points]) -> Numbers:
     shared = np.diag(areas)
     for a, b in zip(*np.nonzero(np.triu((ends > starts).all(axis=2), 1)), strict=True):
         shared[a, b] = shared[b, a] = _shared_area(polygons[a], polygons[b], starts[a, b], ends[a, b])
-    return measure_of(areas, shared)
+    return union_over_sum(areas, shared)
 
 
-def measure_of(areas: Numbers, shared: Numbers) -> Numbers:
+def union_over_sum(areas: Numbers, shared: Numbers) -> Numbers:
     return 1 - np.minimum(shared, np.minimum.outer(areas, areas)) / np.add.outer(areas, areas)
 
 

@@ -18,7 +18,7 @@ class Layout:
     pcv: Numbers
     sizing: Numbers
     objects: float  # how many, specks counting less
-    holes: float  # share of them
+    holes: float  # the share of the objects that are holes
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ def of_classes(centres: Numbers, classes: Sequence[str]) -> Numbers:
 
 
 def _slants(positions: Numbers, masses: Numbers) -> Numbers:
-    """The long axis is the second moment's: in a symmetric mark it fades, where a farthest pair jumps."""
+    """The long axis comes from second moments: the farthest pair would be arbitrary in a symmetric mark."""
     axis = masses @ positions**2 / (masses @ np.abs(positions) ** 2 + 1e-12)
     axis /= np.hypot(abs(axis), 0.1)
     doubled = (positions[:, None] - positions) ** 2

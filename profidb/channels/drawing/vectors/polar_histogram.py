@@ -1,7 +1,7 @@
-"""The polar field of a region: where its edges run, and what it fills, in a frame of its own.
+"""The polar histogram of a region: where its edges run and what it fills, by ring and by spoke.
 
-The frame is set by the convex hull's moments, which undoes position, size and stretch. Directions are taken
-against the radius, so turning the region only shifts the field along its last axis.
+The region is first centred, scaled and unstretched by its convex hull's moments. Directions are taken
+against the radius, so turning the region only shifts the histogram along its last axis.
 """
 
 import cv2
@@ -16,7 +16,7 @@ RINGS, SPOKES, DIRECTIONS = 7, 24, 4
 LAYERS = 2 * DIRECTIONS + 2  # all edges, the silhouette's edges, the filled silhouette, the ink
 MOST_STRETCH = 3.0  # longer regions, such as words, are not squared up any further
 
-_RADIUS = 1.3  # of the field, where a disc has radius 1
+_RADIUS = 1.3  # of the histogram, where a disc has radius 1
 _FINE = 20, 48, 8  # rings, spokes and directions before smoothing
 
 
@@ -45,7 +45,7 @@ _AVERAGE = (_TO_RINGS.sum(axis=1)[:, None] * _TO_SPOKES.sum(axis=1)).astype(np.f
 
 
 def fields(regions: list[Region], scene: Scene, edges: Edges) -> tuple[Numbers, Numbers]:
-    """Fields (regions, LAYERS, RINGS, SPOKES), and each region's stretch as a complex number."""
+    """Histograms (regions, LAYERS, RINGS, SPOKES), and each region's stretch as a complex number."""
     counts = np.zeros((len(regions), 2, _FINE[2], *_FINE[:2]), np.float32)
     fills = np.zeros((len(regions), 2, *_FINE[:2]), np.float32)
     stretches = np.zeros(len(regions), np.complex64)
@@ -90,7 +90,7 @@ def _frame(region: Region) -> tuple[complex, float, complex, complex]:
 
 
 def _depths(region: Region, count: int) -> Numbers:
-    """For each label, how deep in the region its shape lies: 1 for the tops, 0 outside."""
+    """For each label, how deep in the region its shape lies: 1 for its outer shapes, 0 outside."""
     depth = [0] * (count + 1)
     for shape in region.shapes:
         depth[shape.label] = 1 + (depth[shape.parent.label] if shape.parent else 0)
