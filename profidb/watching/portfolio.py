@@ -60,7 +60,7 @@ class Settings:
 
 @dataclass
 class Portfolio(AddReport):
-    """What became of each mark. `notices` say if no stored mark passes the filter."""
+    """What became of each mark. `notices` say what the watches will miss or fail to leave out."""
 
     notices: list[str] = field(default_factory=list)
 
@@ -96,6 +96,18 @@ class Loader:
                         WATCH_KEY, parameters | {"key": key, "metadata": json_text(given and fields | given)}
                     )
                 bar.update()
+        coverage = self._run(value("SELECT profidb.coverage(%s::jsonb)", [text]))
+        if lacking := coverage["no_picture"]:
+            self.report.notices.append(
+                f"figurative marks without a picture: {lacking:,}. Only their words are watched; "
+                "once the pictures have come, load them again and replace the watches"
+            )
+        unnamed = sum("owner_id" in fields and not _owners(fields) for _, fields, _ in marks)
+        if unnamed and not self._own_filings:
+            self.report.notices.append(
+                f"marks whose owner has a number but no name: {unnamed:,}. Their owners' filings are not "
+                "left out unless the watches have a filter such as owner_id!=NUMBER"
+            )
 
     def watch_files(self, entries: Iterable[Entry], workers: int | None) -> None:
         listed = list(entries)

@@ -107,3 +107,13 @@ def test_other_words_make_a_new_hit_and_another_status_does_not(sql, db):
 
     sql.execute("SELECT profidb.disable_channel('words')")
     assert "can find nothing" in db.hits().notices[0]
+
+
+def test_a_portfolio_says_what_its_watches_lack(sql, db):
+    sql.execute("SELECT profidb.enable_channel('words')")
+    store_words(sql, "word", "Bolt", owner="Bolt AG", kind="word")
+    assert db.watch_many(stored="kind=word").notices == []
+    store_words(sql, "logo", "Koka Kola", owner_id=["7"], kind="figurative")
+    picture, owner = db.watch_many(stored="kind=figurative").notices
+    assert "without a picture: 1." in picture
+    assert "no name: 1." in owner
