@@ -17,7 +17,7 @@ from profidb.evaluation.corpus import Corpus
 from profidb.evaluation.methods import METHODS
 from profidb.evaluation.names import METHOD_NAMES
 from profidb.files import Item
-from profidb.models import MODES
+from profidb.models import DRAWING_MODES
 from tests import marks
 
 
@@ -150,7 +150,7 @@ def test_pcv(corpus):
     )
 
 
-@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("mode", ["overall", *DRAWING_MODES])
 def test_a_mode_scores_every_eligible_image_however_many_searches_that_takes(corpus, mode):
     found = METHODS[mode](corpus)(4)
     assert found.argmax() == 0
