@@ -1,26 +1,6 @@
 -- Approximate candidates: each part of the query looks up its nearest in each HNSW index (a "probe"), and an image
 -- ranks by its best part found (its "vote"). These functions run under the settings of profidb._search.
 
-CREATE TYPE profidb._effort AS (
-    depth     integer,  -- vectors taken by each probe
-    shortlist integer   -- images that are then scored on all their parts
-);
-
-CREATE FUNCTION profidb._effort(query profidb._mark, ranking text, k integer)
-RETURNS profidb._effort
-LANGUAGE plpgsql STABLE PARALLEL SAFE
-AS $$
-DECLARE
-    -- These and those of _probe give a top-ten overlap of 0.97 with an exact scan: `python -m benchmarks.scale`.
-    spare      CONSTANT integer := 8;
-    layouts    CONSTANT integer := 200;  -- shared among the probes when only layouts count
-    probes integer := cardinality(query.parts) * CASE ranking WHEN 'overall' THEN 3 WHEN 'shape' THEN 2 ELSE 1 END;
-    depth  integer := k + greatest(spare, CASE ranking WHEN 'layout' THEN layouts / probes END);
-BEGIN
-    RETURN (depth, k + k / 4 + spare + 4);
-END;
-$$;
-
 CREATE FUNCTION profidb._eligible_parts(fingerprint bigint, is_layout boolean, scope profidb._scope)
 RETURNS SETOF profidb.parts
 LANGUAGE sql STABLE PARALLEL SAFE
@@ -102,16 +82,19 @@ CREATE TYPE profidb._vote AS (image_id bigint, key text COLLATE "C", evidence do
 
 -- The images to score in full, or NULL if a probe gave up. The most promising probes go first, since what they find
 -- raises the cutoff and so shortens the rest.
-CREATE FUNCTION profidb._shortlist(
-    query profidb._mark, ranking text, scope profidb._scope, k integer, effort profidb._effort)
-RETURNS bigint[]
+CREATE FUNCTION profidb._shortlist(query profidb._mark, ranking text, scope profidb._scope, k integer) RETURNS bigint[]
 LANGUAGE plpgsql STABLE
 AS $$
 DECLARE
-    probe  record;
+    -- These and those of _probe give a top-ten overlap of 0.97 with an exact scan: `python -m benchmarks.scale`.
+    spare   CONSTANT integer := 8;
+    layouts CONSTANT integer := 200;  -- vectors shared among the query's parts when only layouts count
+    depth   integer := k + greatest(spare, CASE ranking WHEN 'layout' THEN layouts / cardinality(query.parts) END);
+    kept    integer := k + k / 4 + spare + 4;  -- images that are then scored on all their parts
+    probe   record;
     fingerprints bigint[];
-    votes  profidb._vote[] := '{}';
-    cutoff    double precision;
+    votes   profidb._vote[] := '{}';
+    cutoff  double precision;
 BEGIN
     FOR probe IN
         SELECT q::profidb.parts AS q, index, bias, index IN ('layout', 'subgraph') AS is_layout
@@ -126,7 +109,7 @@ BEGIN
         -- A copy of the whole mark scores high whatever its biases, so the probe for one ignores the cutoff.
         fingerprints := profidb._probe(probe.q, probe.index, probe.bias,
             CASE WHEN (probe.q).kind <> 'whole' OR probe.index <> 'upright' THEN cutoff END,
-            scope, effort.depth * CASE WHEN probe.is_layout THEN 3 ELSE 1 END);  -- unlike a shape index, a layout index is not in order of evidence
+            scope, depth * CASE WHEN probe.is_layout THEN 3 ELSE 1 END);  -- unlike a shape index, a layout index is not in order of evidence
         IF fingerprints IS NULL THEN
             RETURN NULL;
         -- HNSW can miss a vector, so an exact copy of the query is also looked up by its fingerprint.
@@ -148,7 +131,7 @@ BEGIN
             ) AS cast_votes
             GROUP BY image_id, key
             ORDER BY max(evidence) DESC NULLS LAST, key
-            LIMIT effort.shortlist);
+            LIMIT kept);
         IF ranking <> 'layout' THEN
             cutoff := (votes[k]).evidence - profidb._weight('signature');
         END IF;
@@ -175,7 +158,7 @@ DECLARE
 BEGIN
     -- No index knows classes, so `objects` scores all that pass its threshold.
     IF mode <> 'objects' AND profidb._has_vector_indexes() THEN
-        ids := profidb._shortlist(mark, ranking, scope, k, profidb._effort(mark, ranking, k));
+        ids := profidb._shortlist(mark, ranking, scope, k);
     END IF;
     IF cardinality(ids) >= k THEN
         RETURN ids;

@@ -7,23 +7,12 @@ import numpy as np
 
 from profidb.channels.drawing.arrays import Numbers, Pixels, Points, hull, resampled
 
-ZERNIKE = (
-    (2, 0),
-    (2, 2),
-    (3, 1),
-    (3, 3),
-    (4, 0),
-    (4, 2),
-    (4, 4),
-    (5, 3),
-    (5, 5),
-    (6, 6),
-)  # (order, repetition)
+# The order and the repetition of each Zernike moment.
+ZERNIKE = ((2, 0), (2, 2), (3, 1), (3, 3), (4, 0), (4, 2), (4, 4), (5, 3), (5, 5), (6, 6))
 SHAPE_FEATURES = ("roundness", "solidity", "extent", "slimness", *(f"zernike_{n}_{m}" for n, m in ZERNIKE))
 FEATURE_NAMES = (*SHAPE_FEATURES, "fill", "lightness", "texture")
 
 _SAMPLES = 64
-_POWERS = np.arange(8)
 _DISC = 1.9  # radius of the Zernike disc, in radii of gyration
 
 
@@ -71,7 +60,7 @@ def _moments(points: Numbers, orders: int) -> Numbers:
     for power in range(orders):
         powers[:, power + 1] = powers[:, power] * middles
     moments = (powers[:, :-1] * steps[:, None]) @ powers[:, 1:].conj().transpose(0, 2, 1)
-    moments /= 2j * _POWERS[1 : orders + 1]
+    moments /= 2j * np.arange(1, orders + 1)
     return moments * np.where(moments[:, :1, :1].real < 0, -1, 1)
 
 

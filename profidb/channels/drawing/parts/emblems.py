@@ -12,18 +12,16 @@ MOST_FIGURES = 2
 
 def figures(whole: Region, letters: set[Shape]) -> list[Region]:
     """The most intricate shapes that lie on or between others. The crest's panels are plainer."""
-    intricacy = {}
+    detail = {}
     for shape in whole.shapes:
         size = shape.hull_area**0.5
         if shape in letters or shape.lining or not 0.2 * whole.size < size < 0.8 * whole.size:
             continue
         winding = shape.length / (4 * size)  # about 1 for a block
         if winding > 1.35 and shape.area > 0.3 * shape.hull_area and _is_surrounded(shape, whole):
-            intricacy[shape] = min(winding, 2.2) * size
-    chosen = sorted(intricacy, key=lambda shape: -intricacy[shape])[:MOST_FIGURES]
-    return [
-        Region("device", [shape], trust=0.55 * intricacy[shape] / intricacy[chosen[0]]) for shape in chosen
-    ]
+            detail[shape] = min(winding, 2.2) * size
+    chosen = sorted(detail, key=lambda shape: -detail[shape])[:MOST_FIGURES]
+    return [Region("device", [shape], trust=0.55 * detail[shape] / detail[chosen[0]]) for shape in chosen]
 
 
 def _is_surrounded(shape: Shape, whole: Region) -> bool:

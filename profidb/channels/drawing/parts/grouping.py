@@ -155,10 +155,8 @@ class Splitter:
             return []
         layers = [Region("layer", [region.outer[index] for index in members]) for members in groups]
         for layer in layers:
-            wordy = self.letters.issuperset(layer.outer)
-            layer.trust = (0.1 if wordy or region.is_arrangement else 0.5) * min(
-                1, layer.size / (0.5 * region.size)
-            )
+            unlikely = self.letters.issuperset(layer.outer) or region.is_arrangement
+            layer.trust = (0.1 if unlikely else 0.5) * min(1, layer.size / (0.5 * region.size))
         if len(groups) > 2:  # a many-coloured device beside a word of one colour
             most = max(layers, key=lambda layer: len(layer.outer))
             if len(most.outer) >= 3:
@@ -170,10 +168,8 @@ class Splitter:
         outer = region.outer[: layout.NODES]
         if len(outer) < 2 * layout.FEWEST_OBJECTS:
             return []
-        centres = np.array([shape.centroid for shape in outer])
-        graph = layout.graph_of(
-            centres, np.array([shape.area for shape in outer]), np.ones((len(outer),) * 2)
-        )
+        centres, areas = np.array([s.centroid for s in outer]), np.array([s.area for s in outer])
+        graph = layout.graph_of(centres, areas, np.ones((len(outer),) * 2))
         side, connectivity = graph.fiedler_cut()
         if connectivity > 0.03 or min(side.sum(), (~side).sum()) < layout.FEWEST_OBJECTS:
             return []

@@ -12,7 +12,7 @@ from profidb.channels.drawing.vectors import layout
 MOST_NODES = 64
 LEAST_SHARE = 0.4  # the layout of a lesser part, or of lettering, found nothing on the benchmark
 # One object more or less changes a spectrum a lot. So these sizes are also stored less each object in turn.
-SUBGRAPHS_FROM, SUBGRAPHS_TO = 5, 12
+SUBGRAPH_SIZES = range(5, 13)
 
 
 def nodes(region: Region) -> list[Shape]:
@@ -42,11 +42,7 @@ def graph(shapes: list[Shape]) -> layout.Graph:
 def subgraphs(regions: list[Region]) -> list[tuple[int, Region]]:
     """The main arrangement less each of its objects in turn, with that arrangement's position."""
     for index, region in enumerate(regions):
-        if (
-            region.share > 0.5
-            and region.is_arrangement
-            and SUBGRAPHS_FROM <= len(region.pieces) <= SUBGRAPHS_TO
-        ):
+        if region.share > 0.5 and region.is_arrangement and len(region.pieces) in SUBGRAPH_SIZES:
             rests = (
                 [shape for shape in region.pieces if shape is not left_out] for left_out in region.pieces
             )
