@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from functools import partial
 
-from tqdm import tqdm
-
 from profidb.client.methods import Method
 from profidb.client.session import Session
 from profidb.client.watch_export import exported_watches
@@ -12,6 +10,7 @@ from profidb.database.steps import Bulk, Operation, Row, Run, rows, value
 from profidb.errors import PermissionDeniedError
 from profidb.files.export import Export, Record
 from profidb.ingest.extraction import supplied_objects
+from profidb.loading.progress import progress_bar
 from profidb.models import Path
 
 BATCH_IMAGES = 500
@@ -66,7 +65,7 @@ def _export(run: Run, session: Session, folder: Path, visible: bool, progress: b
         out.write_work("queue", _paged(run, _NEXT_QUEUED))
         out.write_work("waiting", _paged(run, _NEXT_WAITING))
         out.write_work("records", _paged(run, _NEXT_RECORDS, ""))
-        bar = tqdm(_images(run), total=total, unit=" marks", leave=False, disable=None if progress else True)
+        bar = progress_bar("Exporting", total, "marks", progress, _images(run))
         for key, metadata, content, drawing in bar:
             if drawing is None:
                 out.write(key, metadata, content)

@@ -1,7 +1,7 @@
 """Progress on stderr."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -11,11 +11,14 @@ if TYPE_CHECKING:
 LOG_SECONDS = 10.0  # between updates where stderr is a file or a pipe
 
 
-def progress_bar(title: str, total: int, unit: str, shown: bool) -> tqdm:
+def progress_bar(
+    title: str, total: int, unit: str, shown: bool, items: Iterable[object] | None = None
+) -> tqdm:
     from tqdm import tqdm  # here, so that a search does not wait for it
 
     interval = 0.2 if shown and sys.stderr.isatty() else LOG_SECONDS
     return tqdm(
+        items,
         desc=title,
         total=total,
         unit=f" {unit}",

@@ -70,7 +70,7 @@ def _title(search: LoggedSearch) -> str:
 def _asked(search: LoggedSearch) -> str:
     query = search.query
     parts = [
-        query.get("mark") and "the client's mark",
+        query.get("mark") and search.settings.get("mode") != "words" and "the client's mark",
         query.get("key") and f"the mark {query['key']}",
         (query.get("file") or search.has_picture) and f"the picture {query.get('file') or 'given'}",
         query.get("words") and f"the words “{query['words']}”",

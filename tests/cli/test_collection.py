@@ -78,7 +78,7 @@ def test_export_prints_the_command_that_reads_it_back(run, stocked):
     hint = run("export", "out").stderr.split("with: profidb ")[1].split()
     stocked.remove("m0", "m1")
     outcome = json.loads(run(*hint, "--json").stdout.splitlines()[-1])
-    assert (outcome["added"], outcome["unchanged"], outcome["failed"]) == (2, 2, [])
+    assert (outcome["marks"]["added"], outcome["marks"]["unchanged"], outcome["failed"]) == (2, 2, [])
     assert "not an empty folder" in run("export", "out", code=2).stderr
 
 
@@ -114,4 +114,4 @@ def test_export_under_row_level_security_must_be_asked_for(run, stocked, sql, mo
     monkeypatch.setenv("PGOPTIONS", "-c role=pg_read_all_data")
     assert "row-level security" in run("export", "out", code=1).stderr
     assert not Path("out").exists()
-    assert "Exported 1 image." in run("export", "out", "--visible").stdout
+    assert "Exported 1 image," in run("export", "out", "--visible").stdout
