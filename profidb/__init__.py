@@ -21,6 +21,7 @@ from profidb.errors import (
 
 if TYPE_CHECKING:
     from profidb.client.clients import AsyncClient, Client
+    from profidb.client.codes import SuggestedCode
     from profidb.client.hits import Hit
     from profidb.client.matter_records import LoggedSearch, Matter, Shortlisted
     from profidb.client.opening import connect, connect_async, embedded
@@ -61,6 +62,7 @@ __all__ = [
     "ReindexReport",
     "Shortlisted",
     "Status",
+    "SuggestedCode",
     "SuppliedObject",
     "UnknownKeyError",
     "Verdict",
@@ -78,6 +80,7 @@ _HOMES = (
     "loading.reports",
     "records.report",
     "client.opening",
+    "client.codes",
     "client.watch",
     "client.verdicts",
     "client.matter_records",
