@@ -263,3 +263,21 @@ def test_hostile_text_stays_text(page, visit, context, collection):
         report.set_content(download(page, "HTML").decode())
         expect(report.locator("body")).to_contain_text(HOSTILE)
         assert report.locator("img[onerror], script").count() == 0
+
+
+def test_only_a_part_that_is_alike_is_framed(page, visit, collection):
+    def framed_if(score):
+        def rewrite(route):
+            answer = route.fetch().json()
+            evidence = answer["matches"][0]["evidence"]
+            evidence["match"]["kind"] = "device"
+            evidence["channels"]["drawing"] |= {"score": score, "weight": score}
+            route.fulfill(json=answer | {"matches": answer["matches"][:1]})
+
+        page.route("**/api/results", rewrite)
+        page.reload()
+        expect(shown_keys(page)).to_have_count(1)
+        return page.locator(".card .region").count()
+
+    visit("search?key=mark-00")
+    assert (framed_if(0.6), framed_if(0.08)) == (1, 0)

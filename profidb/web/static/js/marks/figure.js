@@ -38,9 +38,11 @@ export function viewOfMark({ parts, width, height }, box = parts[0].box) {
 }
 
 const SUPPORTING = 0.2; // from this weight on, a match's reason names a second channel
+const WORTH_A_LOOK = 0.2; // below this score, the reason says that the drawings have little in common
 
-/** Where the drawings matched, on the side "query" or "match". Nothing, if other evidence made the match. */
+/** Where the drawings matched, on the side "query" or "match". Nothing, if they are unlike or other evidence made the match. */
 export function matchedRegion(evidence, side = "match") {
+  if (evidence?.channels?.drawing?.score < WORTH_A_LOOK) return;
   if (evidence?.channel === "drawing" || evidence?.channels?.drawing?.weight >= SUPPORTING) return evidence[side];
 }
 
