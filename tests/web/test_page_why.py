@@ -62,3 +62,22 @@ def test_a_cropped_query_is_shown_whole_with_the_searched_part_framed(page, visi
     visit("search?key=mark-01&crop=0,0,192,128&why=mark-02")
     expect(dialog(page).locator(".query .region")).to_be_visible()
     expect(dialog(page).locator(".query image")).to_have_attribute("height", "192")
+
+
+def test_a_logo_cropped_from_a_page_is_shown_close_up(page, visit, collection):
+    letter = Image.new("RGB", (1240, 1754), "white")
+    letter.paste(marks.mark(3), (100, 100))
+    letter.paste(marks.mark(4), (900, 1400))
+    collection.add(marks.encode(letter), "letter")
+    crop = (100, 100, 292, 292)
+    matter = collection.create_matter("Letter", marks.encode(letter), crop=crop)
+    collection.watch("Letter", marks.encode(letter), crop=crop)
+    why = "search?key=letter&crop=100,100,292,292&why="
+    for screen, figure in (
+        (f"{why}mark-03", "svg.query"),
+        (f"matter?matter={matter.id}", "[aria-label=Matter] svg.figure"),
+        (f"{why}mark-05", "svg.query"),
+        ("watch?list=marks", ".card svg.figure:has(.region)"),
+    ):
+        visit(screen)
+        assert float(page.locator(figure).get_attribute("viewBox").split()[2]) < 300

@@ -8,6 +8,7 @@ import { html } from "../view.js";
 // A region below this share of its picture, as on a scanned page, is enlarged to fill that share of the view.
 // A part gets far more room than a whole mark, since the mark around it must stay in sight.
 const ENLARGED = { whole: { below: 0.4, to: 0.8 }, part: { below: 0.06, to: 0.15 } };
+const SPECK = 0.03; // of a picture's area
 
 export const Stage = ({ view, children, ...attributes }) =>
   html`<svg viewBox=${viewBox(view)} ...${attributes}>${children}</svg>`;
@@ -23,8 +24,14 @@ export function Veil({ box: [left, top, right, bottom], size: [width, height], k
   return html`<path class="veil ${kind}" d="M0 0H${width}V${height}H0zM${left} ${top}H${right}V${bottom}H${left}z" />`;
 }
 
+const area = ([width, height]) => width * height;
+
+/** A crop that is a speck of its picture, such as the logo on a letterhead, is the mark itself and no part of one. */
+export const closeUp = (box, size) => (area(extent(box)) < SPECK * area(size) ? squareAround(box, 1.4) : null);
+
 /** The box to look at for a region, such as one side of a match's evidence. */
 export function viewOf({ kind, box, size }) {
+  if (kind === "crop" && closeUp(box, size)) return closeUp(box, size);
   const { below, to } = kind === "whole" ? ENLARGED.whole : ENLARGED.part;
   const small = Math.max(...extent(box)) < below * Math.max(...size);
   return small ? squareAround(box, 1 / to) : grow([0, 0, ...size], 0.04 * Math.max(...size));
@@ -62,6 +69,9 @@ export function Framed({ href, region }) {
   `;
 }
 
+/** Whether a region is shown so close up that its picture needs the large size. */
+export const isEnlarged = (region) => Boolean(region) && Math.max(...extent(viewOf(region))) < Math.max(...region.size);
+
 /** Words where a picture would be. */
 export function Lettering({ words, caption }) {
   const text = valueText(words);
@@ -79,8 +89,7 @@ export function MarkFigure({ mark, region, size }) {
     const { kind = "word", words } = mark.metadata;
     return html`<${Lettering} words=${words} caption=${kind === "word" ? "Word mark" : "No picture received"} />`;
   }
-  const enlarged = region && Math.max(...extent(viewOf(region))) < Math.max(...region.size);
-  return html`<${Framed} href=${thumbnail(mark, enlarged ? "large" : size)} region=${region} />`;
+  return html`<${Framed} href=${thumbnail(mark, isEnlarged(region) ? "large" : size)} region=${region} />`;
 }
 
 /** Objects with their positions, in the order to paint them: what lies inside another comes later. */

@@ -4,7 +4,7 @@ import { useGet } from "../answers.js";
 import { url } from "../api.js";
 import { count, moment } from "../format.js";
 import { Classes } from "../marks/facts.js";
-import { Framed, Lettering } from "../marks/figure.js";
+import { Framed, isEnlarged, Lettering } from "../marks/figure.js";
 import { Grid } from "../marks/grid.js";
 import { usePlace } from "../place.js";
 import { change, go, openDialog, state } from "../store.js";
@@ -19,7 +19,7 @@ export const matterFor = async ([file]) => openDialog(MatterForm, { query: await
 export const pictureOf = ({ id, has_picture, digest }, size) => has_picture && url("matters/picture", { saved: id, size, v: digest });
 
 export const MatterFigure = ({ matter, size = "small" }) =>
-  matter.has_picture ? html`<${Framed} href=${pictureOf(matter, size)} region=${matter.region} />` : html`<${Lettering} words=${matter.words} caption="Word mark" />`;
+  matter.has_picture ? html`<${Framed} href=${pictureOf(matter, isEnlarged(matter.region) ? "large" : size)} region=${matter.region} />` : html`<${Lettering} words=${matter.words} caption="Word mark" />`;
 
 const card = (matter) => html`
   <li class="card" key=${matter.id}>

@@ -3,7 +3,7 @@
 import { refresh } from "../answers.js";
 import { remove, url } from "../api.js";
 import { count, moment, score, valueText } from "../format.js";
-import { Framed } from "../marks/figure.js";
+import { Framed, isEnlarged } from "../marks/figure.js";
 import { Grid } from "../marks/grid.js";
 import { usePlace } from "../place.js";
 import { change, openDialog, state } from "../store.js";
@@ -15,7 +15,7 @@ import { growing } from "../widgets/notices.js";
 /** `digest` changes with the mark, so that a name that is used again never shows the old one. */
 export const pictureOf = ({ ref, digest }, size) => url("watches/picture", { name: ref, size, v: digest });
 
-export const WatchFigure = ({ watch }) => html`<${Framed} href=${pictureOf(watch, "small")} region=${watch.region} />`;
+export const WatchFigure = ({ watch }) => html`<${Framed} href=${pictureOf(watch, isEnlarged(watch.region) ? "large" : "small")} region=${watch.region} />`;
 
 function confirmEnding({ name, ref }) {
   const text = html`The open hits of <bdi>${name}</bdi> and its past verdicts are forgotten. A new watch would only list marks added after it.`;

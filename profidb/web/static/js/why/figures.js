@@ -2,7 +2,7 @@
 
 import { thumbnail } from "../api.js";
 import { bounds, extent, grow, rectAttributes, squareAround } from "../geometry.js";
-import { Framed, largestFirst, Lettering, MarkFigure, matchedRegion, Picture, Shape, Stage, viewOfMark } from "../marks/figure.js";
+import { closeUp, Framed, largestFirst, Lettering, MarkFigure, matchedRegion, Picture, Shape, Stage, viewOfMark } from "../marks/figure.js";
 import { Ink } from "../marks/ink.js";
 import { html } from "../view.js";
 
@@ -50,7 +50,9 @@ function Drawn({ side, explanation: { evidence, pairs, descriptions }, href, mar
   const box = part ?? searched;
   const labels = marked ? pairs.map((pair) => pair[`${side}_label`]) : [];
   const numbered = squareAround(bounds([...objects.flatMap(({ outline }) => outline), ...labels]), 1.12);
-  const view = searched ? squareAround([0, 0, width, height], 1.12) : marked ? numbered : viewOfMark(description, evidence[side]?.box);
+  const near = searched && closeUp(searched, [width, height]);
+  const own = marked ? numbered : (near ?? viewOfMark(description, evidence[side]?.box));
+  const view = searched && !near ? squareAround([0, 0, width, height], 1.12) : own;
   const margin = Math.max(...extent(view)) * 0.025;
   const shared = { objects, pairs, side, singled };
   return html`
