@@ -81,3 +81,18 @@ def test_a_logo_cropped_from_a_page_is_shown_close_up(page, visit, collection):
     ):
         visit(screen)
         assert float(page.locator(figure).get_attribute("viewBox").split()[2]) < 300
+
+
+def test_numbers_that_would_hide_a_mark_wait_to_be_asked_for(page, visit, collection):
+    def crowd(route):
+        answer = route.fetch().json()
+        answer["pairs"] = [pair | {"query_label": [0, 0]} for pair in answer["pairs"] * 3]
+        route.fulfill(json=answer)
+
+    page.route("**/api/explain", crowd)
+    collection.add(marks.png(6, 150), "copy")
+    visit("search?key=mark-06&why=copy")
+    expect(dialog(page).locator(".overlay")).to_be_visible()
+    expect(dialog(page).locator(".number")).to_have_count(0)
+    dialog(page).get_by_label("Colour the shapes that correspond").check()
+    expect(dialog(page).locator(".number").first).to_be_visible()

@@ -78,8 +78,14 @@ const Overlay = ({ explanation: { evidence, pairs, descriptions, transform }, si
 
 export const hasFit = ({ pairs }) => pairs.length > 0;
 
+const MOST_DISPLACED = 6;
+
+/** Numbers that found no room on their shapes lie around them, and many of those hide the mark. */
+export const isCrowded = ({ pairs }) =>
+  ["query", "match"].some((side) => pairs.filter((pair) => `${pair[`${side}_label`]}` !== `${pair[`${side}_anchor`]}`).length > MOST_DISPLACED);
+
 /** `ours` is how the query looks: {name, href, words, subject, searched}. `marked` colours the corresponding shapes. */
-export function Figures({ explanation, ours, match, marked, singled }) {
+export function Figures({ explanation, ours, match, marked, overlaid, singled }) {
   const { query: ourDrawing, match: theirDrawing } = explanation.descriptions;
   const shared = { explanation, marked, singled };
   function query() {
@@ -95,7 +101,7 @@ export function Figures({ explanation, ours, match, marked, singled }) {
           ? html`<${Drawn} side="match" href=${thumbnail(match, "large")} ...${shared} />`
           : html`<${MarkFigure} mark=${match} size="large" />`}
       <//>
-      ${marked && html`<${Overlay} ...${shared} />`}
+      ${overlaid && html`<${Overlay} ...${shared} />`}
     </div>
   `;
 }

@@ -8,7 +8,7 @@ import { html, useEffect, useLayoutEffect, useState } from "../view.js";
 import { Checkbox, IconButton } from "../widgets/controls.js";
 import { Dialog } from "../widgets/dialog.js";
 import { Failure, Loading } from "../widgets/notices.js";
-import { Figures, hasFit } from "./figures.js";
+import { Figures, hasFit, isCrowded } from "./figures.js";
 
 const close = () => closeOver("why");
 const idOf = (item) => item.id ?? item.key;
@@ -49,11 +49,12 @@ function Relations({ relations, pairs }) {
 function Content({ explanation, item, ours, classes, footer }) {
   const [singled, setSingled] = useState(null);
   const { memory } = state;
-  const marked = hasFit(explanation) && (memory.marked ?? explanation.evidence.channel === "drawing");
+  const byDrawing = hasFit(explanation) && explanation.evidence.channel === "drawing";
+  const marked = hasFit(explanation) && (memory.marked ?? (byDrawing && !isCrowded(explanation)));
   const onPointerOver = ({ target }) => setSingled(target.closest("[data-pair]")?.dataset.pair ?? null);
   return html`
     <div class="why" onPointerOver=${onPointerOver}>
-      <${Figures} explanation=${explanation} ours=${ours} match=${item} marked=${marked} singled=${singled?.split(",").map(Number)} />
+      <${Figures} explanation=${explanation} ours=${ours} match=${item} marked=${marked} overlaid=${marked || byDrawing} singled=${singled?.split(",").map(Number)} />
       <div class="why-facts">
         <section class="stack">
           <h3>Finding</h3>
