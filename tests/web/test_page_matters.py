@@ -93,3 +93,15 @@ def test_a_logged_search_by_another_picture_opens_again(page, visit, collection)
     button(page, "variant.png").click()
     expect(shown_keys(page).first).to_have_text("mark-07")
     assert len(collection.matter_searches(matter)) == 1
+
+
+def test_a_mark_that_steers_the_search_can_still_be_judged_and_exported(page, visit, collection):
+    matter = collection.create_matter("Bolt", marks.png(3, 240))
+    visit(f"search?key=mark-00&matter={matter.id}")
+    button(page, "More like mark-04").click()
+    steering = page.get_by_role("list", name="Marks that steer the search")
+    with page.expect_response("**/shortlist"):
+        button(steering, "High risk: mark-04").click()
+    assert [(entry.key, entry.risk) for entry in collection.shortlist(matter)] == [("mark-04", "high")]
+    steering.get_by_label("Tick mark-04").check()
+    assert [row["key"] for row in exported_rows(page)] == ["mark-04"]

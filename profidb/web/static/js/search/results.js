@@ -14,6 +14,7 @@ import { Cautions, Failure, ListEnd, Loading, Notice } from "../widgets/notices.
 import { filterFields } from "./filters.js";
 import { MatchCard, Refiners } from "./match-card.js";
 import { refinementOf, settingsOf } from "./query.js";
+import { Refinements, steering } from "./refinements.js";
 import { ReportButtons } from "./report.js";
 
 // Each deeper search replaces the last, since it may also find matches that belong further up.
@@ -93,12 +94,16 @@ export function Results({ query, mode, ours, classes = [] }) {
   const hidden = all.filter(isHidden).length;
   const notes = found ? [narrowing(found, search), hidden && `${hidden} judged and hidden`].filter(Boolean) : [];
   const ticks = memory.ticks ?? [];
-  const elsewhere = ticks.filter((key) => !all.some((match) => match.key === key)).length;
+  const elsewhere = ticks.filter((key) => ![...all, ...steering()].some((match) => match.key === key)).length;
   // The settings are read when the button is pressed, since leaving a filter's box for it has just changed them.
   const report = (format) => download("report", { ...fieldsNow(), k, format, keys: state.memory.ticks, name: ours.name });
   const tools = (match) => html`
     <${Checkbox} checked=${ticks.includes(match.key)} onChange=${(on) => rememberIn("ticks", [match.key], on)}>Tick<//>
     <div class="row"><${Refiners} mark=${match} /></div>
+  `;
+  const footer = (mark) => html`
+    ${steering().length > 0 && html`<p class="hint">This compares the mark with the query alone. The score at the top also counts the marks that steer the search.</p>`}
+    ${judging && html`<${Judgement} key=${mark.key} mark=${mark} judging=${judging} />`}
   `;
   return html`
     <section class="results" aria-label="Results" aria-busy=${busy && !answer} tabindex="-1">
@@ -116,11 +121,12 @@ export function Results({ query, mode, ours, classes = [] }) {
         </div>
       </header>
       ${!error && html`<${Cautions} texts=${found && [...found.notices, ...unsearched(state.status ?? {})]} />`}
+      <${Refinements} judging=${judging} />
       ${content()}
       ${at.why != null && found && html`
         <${Why} items=${cards.flatMap(({ marks }) => marks)} ours=${() => ours} classes=${shared} tools=${tools}
           explain=${({ key }) => [post, "explain", { ...query, mode, match: key }]}
-          footer=${(mark) => judging && html`<${Judgement} key=${mark.key} mark=${mark} judging=${judging} />`} />`}
+          footer=${footer} />`}
     </section>
   `;
 }

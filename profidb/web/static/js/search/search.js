@@ -5,11 +5,10 @@ import { bounds } from "../geometry.js";
 import { classesOf } from "../marks/facts.js";
 import { Framed, MarkFigure } from "../marks/figure.js";
 import { MatterForm } from "../matters/matter-form.js";
-import { change, go, openDialog, state } from "../store.js";
+import { change, openDialog, state } from "../store.js";
 import { html, useState } from "../view.js";
 import { WatchForm } from "../watch/watch-form.js";
 import { Field, FileButton, IconButton } from "../widgets/controls.js";
-import { Icon } from "../widgets/icons.js";
 import { Loading, Problem } from "../widgets/notices.js";
 import { TextBox } from "../widgets/text-box.js";
 import { filterFields, withCode } from "./filters.js";
@@ -53,14 +52,6 @@ function SuggestedCodes({ query }) {
   `;
 }
 
-const Refinements = ({ name, label }) =>
-  state.at[name]?.map((key) => html`
-    <p class="row refinement" key=${key}>
-      <${Icon} name=${name} /><span class="clipped">${label} <bdi>${key}</bdi></span>
-      <${IconButton} kind="quiet" icon="close" label="Drop “${label} ${key}”"
-        onClick=${() => go({ ...state.at, [name]: state.at[name].filter((other) => other !== key) }, { ticks: state.memory.ticks })} />
-    </p>`);
-
 /** The part of its picture that the query was narrowed to, if any. */
 function searchedBox({ crop, select }, found) {
   const picked = numbersIn(select).flatMap((index) => found?.objects[index]?.outline ?? []);
@@ -99,8 +90,6 @@ function Workspace() {
           ${source && picture()}
           <${Typed} read=${at.select ? undefined : cropped?.words} stated=${!cropped?.read} />
           ${has("subject") && drawn && !whole.supplied && html`<${SuggestedCodes} query=${{ ...source, crop: at.crop }} />`}
-          <${Refinements} name="like" label="More like" />
-          <${Refinements} name="unlike" label="Not" />
         </section>
         <${Settings} mode=${mode} modes=${source && (!whole || href) ? undefined : typedModes} />
       </aside>
