@@ -104,3 +104,16 @@ def test_a_portfolio_of_stored_marks_leaves_out_its_owners_filings(page, visit, 
     expect(hit_keys(page)).to_have_text(["rival"])
     button(page, "Why rival matches mark-10").click()
     expect(dialog(page).locator(".overlay")).to_be_visible()
+
+
+def test_a_hit_to_be_opposed_keeps_its_deadline_in_sight(page, visit, collection):
+    collection.watch("ours", marks.png(100))
+    soon = str(date.today() + timedelta(3))
+    for key, ends, verdict in (("a", soon, "oppose"), ("b", soon, "ignore"), ("c", "unknown", "oppose")):
+        collection.add(marks.png(100), key, {"opposition_ends": ends})
+        collection.acknowledge(*collection.hits(), verdict=verdict)
+    visit("watch")
+    page.get_by_role("radio", name="Dealt with").check()
+    expect(page.get_by_text("3 verdicts")).to_be_visible()
+    expect(page.locator(".entry:has(.deadline) .key")).to_have_text(["a"])
+    expect(page.locator(".deadline")).to_contain_text("3 days left")

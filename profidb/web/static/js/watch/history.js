@@ -10,8 +10,10 @@ import { state } from "../store.js";
 import { html } from "../view.js";
 import { Button } from "../widgets/controls.js";
 import { Failure, Loading, growing } from "../widgets/notices.js";
-import { isChosen, VERDICTS, WatchChoice } from "./hits.js";
+import { Deadline, isChosen, VERDICTS, WatchChoice } from "./hits.js";
 import { WatchFigure } from "./portfolio.js";
+
+const UNFINISHED = new Set(["oppose", "monitor"]); // the deadline still matters after these
 
 function Row({ verdict, watch }) {
   const { key, note, judged_at, judged_by, undone_at, current } = verdict;
@@ -24,6 +26,7 @@ function Row({ verdict, watch }) {
       <div class="card-text"><${Facts} mark=${mark} /></div>
       <div class="stack finding">
         <h3>${VERDICTS[verdict.verdict]}</h3>
+        ${current && UNFINISHED.has(verdict.verdict) && html`<${Deadline} deadline=${mark.metadata.opposition_ends} />`}
         ${note && html`<p class="written" dir="auto">${note}</p>`}
         <p class="hint">${moment(judged_at)}, by ${judged_by}</p>
       </div>

@@ -21,9 +21,9 @@ const URGENT_DAYS = 14;
 const refOf = ({ watch, watch_id }) => `${watch}#${watch_id}`;
 const byDeadline = (a, b) => (a.deadline ?? "9").localeCompare(b.deadline ?? "9") || b.score - a.score || a.id.localeCompare(b.id);
 
-function Deadline({ deadline }) {
-  if (!deadline) return null;
-  const days = daysUntil(deadline);
+export function Deadline({ deadline }) {
+  const days = typeof deadline === "string" ? daysUntil(deadline) : NaN; // a record may hold anything
+  if (Number.isNaN(days)) return null;
   const left = days < 0 ? "passed" : days === 0 ? "today" : `${count(days, "day")} left`;
   return html`<p class="deadline ${days < 0 ? "passed" : days <= URGENT_DAYS ? "urgent" : ""}">Oppose by ${day(deadline)} · ${left}</p>`;
 }
