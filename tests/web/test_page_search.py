@@ -212,11 +212,12 @@ def test_a_card_shows_the_standing_and_the_reason_and_opens_the_record(page, vis
 
 def test_copies_fold_into_one_card_that_shows_every_standing(page, visit, collection):
     collection.add(marks.png(100), "dead", {"owner": "Old Co", "status": "dead"})
-    collection.add(marks.png(100), "live", {"owner": "New Co", "status": "registered"})
+    collection.add(marks.png(100), "live", {"owner": "New Co", "status": "registered", "filed": "2024-03-01"})
     visit()
     choose(page, marks.png(100))
     expect(page.locator(".card.folded .status")).to_have_text(["dead", "registered"])
     expect(page.locator(".card.folded .owner")).to_have_text(["Old Co", "New Co"])
+    expect(page.locator(".card.folded .copies li").last).to_contain_text("Filed 1 Mar 2024")
     page.get_by_label("Tick dead").check()
     assert [row["key"] for row in exported_rows(page)] == ["dead", "live"]
     button(page, "Open 2 copies").click()

@@ -1,6 +1,6 @@
 // The card of a match, or of several copies of one mark.
 
-import { count, sentence, valueText } from "../format.js";
+import { count, day, sentence, valueText } from "../format.js";
 import { Classes, classesOf, Facts, RecordLink, ScoreBar, Status } from "../marks/facts.js";
 import { MarkFigure, matchedRegion } from "../marks/figure.js";
 import { RiskButtons, RiskTag } from "../matters/judging.js";
@@ -32,6 +32,7 @@ const Copies = ({ copies, classes, judging }) => html`
       <li key=${mark.key}>
         <p class="owner" dir="auto">${valueText(mark.metadata.owner)}</p>
         <p class="row wrap"><${Status} metadata=${mark.metadata} /><${RecordLink} mark=${mark} /><${RiskTag} entry=${judging?.entries.get(mark.key)} /></p>
+        ${mark.metadata.filed && html`<p class="hint">Filed ${day(mark.metadata.filed)}</p>`}
       </li>`)}
   </ul>
   <${Classes} classes=${[...new Set(copies.flatMap(({ metadata }) => classesOf(metadata)))]} ours=${classes} />
