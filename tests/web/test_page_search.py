@@ -174,6 +174,7 @@ def test_failures_and_empty_results_are_told_apart(page, visit):
     choose(page, marks.blank())
     expect(results.get_by_role("alert")).to_contain_text("blank")
     expect(page.get_by_role("alert")).to_have_count(1)
+    expect(button(page, "Try again")).to_have_count(0)
     choose(page, marks.png(1))
     button(page, "Filter on another field").click()
     page.get_by_label("Metadata field").fill("ownr")

@@ -16,10 +16,12 @@ export const Notice = ({ title, text, icon = "search", kind = "", children }) =>
   </div>
 `;
 
+const REFUSED = 422; // the request itself is wrong, and would fail again
+
 /** Trying again renews all that is on show, since whatever broke one request may have broken the others. */
 export const Failure = ({ title, error }) => html`
   <${Notice} title=${title} text=${sentence(error.message)} icon="alert" kind="error">
-    <${Button} onClick=${() => refresh()}>Try again<//>
+    ${error.status !== REFUSED && html`<${Button} onClick=${() => refresh()}>Try again<//>`}
   <//>
 `;
 
