@@ -105,3 +105,11 @@ def test_a_mark_that_steers_the_search_can_still_be_judged_and_exported(page, vi
     assert [(entry.key, entry.risk) for entry in collection.shortlist(matter)] == [("mark-04", "high")]
     steering.get_by_label("Tick mark-04").check()
     assert [row["key"] for row in exported_rows(page)] == ["mark-04"]
+
+
+def test_a_report_is_named_after_its_matter(page, visit, collection):
+    matter = collection.create_matter("Bolt 2027", marks.png(3))
+    visit(f"matter?matter={matter.id}")
+    with page.expect_download() as started:
+        button(page, "CSV").click()
+    assert started.value.suggested_filename.startswith("Bolt 2027 profidb-report-")

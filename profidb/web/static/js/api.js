@@ -44,12 +44,12 @@ export const patch = async (path, fields) => (await submit("PATCH", path, fields
 
 export const remove = (path, fields) => request(url(path, fields), { method: "DELETE" });
 
-/** Saves the answer as the file that the server names. */
-export async function download(path, fields) {
+/** Saves the answer as the file that the server names, after what it is `about`. The browser makes the name safe. */
+export async function download(path, fields, about) {
   const response = await submit("POST", path, fields);
   const href = URL.createObjectURL(await response.blob());
   const [, name] = response.headers.get("Content-Disposition").match(/filename="(.+)"/);
-  Object.assign(document.createElement("a"), { href, download: name }).click();
+  Object.assign(document.createElement("a"), { href, download: about ? `${[...about].slice(0, 50).join("")} ${name}` : name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60000);
 }
 

@@ -89,7 +89,7 @@ function Content({ answer }) {
         <${Searches} matter=${matter} searches=${searches} />
       </aside>
       <div class="stack">
-        <div class="row end"><${ReportButtons} primary label="Report" onReport=${(format) => download(`matters/${matter.id}/report`, { format })} /></div>
+        <div class="row end"><${ReportButtons} primary label="Report" onReport=${(format) => download(`matters/${matter.id}/report`, { format }, matter.name)} /></div>
         <${Shortlist} answer=${answer} />
       </div>
     </div>

@@ -96,7 +96,7 @@ export function Results({ query, mode, ours, classes = [] }) {
   const ticks = memory.ticks ?? [];
   const elsewhere = ticks.filter((key) => ![...all, ...steering()].some((match) => match.key === key)).length;
   // The settings are read when the button is pressed, since leaving a filter's box for it has just changed them.
-  const report = (format) => download("report", { ...fieldsNow(), k, format, keys: state.memory.ticks, name: ours.name });
+  const report = (format) => download("report", { ...fieldsNow(), k, format, keys: state.memory.ticks, name: ours.name }, ours.name);
   const tools = (match) => html`
     <${Checkbox} checked=${ticks.includes(match.key)} onChange=${(on) => rememberIn("ticks", [match.key], on)}>Tick<//>
     <div class="row"><${Refiners} mark=${match} /></div>
