@@ -17,6 +17,7 @@ def test_a_mark_is_cleared_from_the_first_search_to_the_report(page, visit, coll
     visit("matters")
     button(page, "New matter").click()
     choose(page, ("client.png", marks.png(3, 240)), within=dialog(page))
+    expect(dialog(page).get_by_label("Name")).to_have_value("client.png")
     dialog(page).get_by_label("Name").fill("Bolt")
     dialog(page).get_by_label("Nice classes").fill("9, 25")
     button(page, "Start the matter").click()

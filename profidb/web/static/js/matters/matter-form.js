@@ -18,8 +18,9 @@ export function MatterForm({ query = {}, metadata = {}, matter, close }) {
   const [form, update, input] = useValues({ ...first, mark: { upload, key, saved, crop }, file: (upload || key || saved) && name, usual: true });
 
   async function choose([file]) {
+    update({ name: form.name || file.name }); // at once: later it could land in a box that is being typed in
     const { upload, name } = await keep(file);
-    update({ mark: { upload }, file: name, name: form.name || name });
+    update({ mark: { upload }, file: name });
   }
 
   async function save() {
