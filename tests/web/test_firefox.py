@@ -75,7 +75,7 @@ def test_a_mark_is_searched_explained_judged_reported_and_watched(firefox, addre
     find("textarea").send_keys("The same device", Keys.TAB)
     until(lambda: collection.shortlist("query.png")[0].note == "The same device")
     press("CSV")
-    until(lambda: any("The same device" in path.read_text() for path in tmp_path.glob("profidb-*.csv")))
+    until(lambda: any("The same device" in path.read_text() for path in tmp_path.glob("query.png *.csv")))
 
     press("Watch this mark")
     press("Start watching")
