@@ -85,9 +85,9 @@ def _divisions(session: Session, named: Named) -> Operation[list[str]]:
 def _device(mark: Description) -> list[int] | None:
     """The objects of the picture without its lettering, or else without its frame."""
     for kind in ("device", "inside"):
-        for part in mark.get("parts", []):  # the most trusted come first
-            if part["kind"] == kind and 0 < len(part["objects"]) < len(mark["objects"]):
-                return part["objects"]
+        parts = [p for p in mark.get("parts", []) if p["kind"] == kind]
+        if parts := [part for part in parts if 0 < len(part["objects"]) < len(mark["objects"])]:
+            return max(parts, key=lambda part: part["upright_bias"])["objects"]  # not a plain underline
     return None
 
 

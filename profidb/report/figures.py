@@ -16,6 +16,8 @@ from profidb.report.results import SourceOf
 # A small mark on a big page is shown close up. A part keeps enough around it to show the mark that it is in.
 ROOM_AROUND_WHOLE, ROOM_AROUND_PART = 1.25, 5  # the view's side, in the matched region's
 CLOSE_UP = 0.4  # of the picture's side: any larger view shows the whole picture
+SPECK = 0.02  # of the picture's area: a smaller part is a logo on a page, and needs little around it
+ROOM_AROUND_SPECK = 2
 MOST_ENLARGED = 8  # bounds the pixels that are decoded
 MOST_LETTERS = 120
 
@@ -84,9 +86,13 @@ def _region(mark: Shown) -> tuple[Box, tuple[float, float]] | None:
 def _view(box: Box, size: tuple[float, float], is_part: bool) -> Box:
     """What to show, in fractions of the picture."""
     (left, top, right, bottom), (width, height) = box, size
-    reach = (ROOM_AROUND_PART if is_part else ROOM_AROUND_WHOLE) * max(right - left, bottom - top) / 2
+    speck = (right - left) * (bottom - top) < SPECK * width * height
+    room = (ROOM_AROUND_SPECK if speck else ROOM_AROUND_PART) if is_part else ROOM_AROUND_WHOLE
+    reach = room * max(right - left, bottom - top) / 2
     x, y = (left + right) / 2, (top + bottom) / 2
-    if not (0 < 2 * reach < CLOSE_UP * max(width, height) and 0 < x < width and 0 < y < height):
+    if not (
+        0 < 2 * reach < (1 if speck else CLOSE_UP) * max(width, height) and 0 < x < width and 0 < y < height
+    ):
         return 0, 0, 1, 1
     return (
         max(0, (x - reach) / width),

@@ -82,9 +82,8 @@ def _asked(search: LoggedSearch) -> str:
 def _search(number: int, search: LoggedSearch) -> Search:
     query, coverage = search.query, search.coverage
     pictured = search.has_picture or any(query.get(name) for name in ("mark", "key", "file", "like"))
-    channels = (
-        coverage["channels"] if pictured else [name for name in ("words", "subject") if query.get(name)]
-    )
+    typed = [name for name in ("words", "subject") if query.get(name)]
+    channels = ["drawing", *typed] if query.get("select") else coverage["channels"] if pictured else typed
     settings = {name: search.settings.get(name) for name in ("mode", "threshold", "filter", "exact")}
     settings |= {name: query.get(name) for name in ("crop", "select", "like", "unlike")}
     return Search(

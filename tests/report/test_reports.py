@@ -111,6 +111,15 @@ def test_a_small_mark_on_a_big_page_is_shown_close_up():
     assert sum(shown.histogram()[:128]) / (shown.width * shown.height) == pytest.approx(0.64, abs=0.05)
 
 
+def test_a_logo_cropped_from_a_page_is_shown_close_up():
+    page = Image.new("L", (1400, 2000), "white")
+    page.paste(0, (500, 200, 800, 320))
+    query = Results("q", marks.encode(page), [], crop=(500, 200, 800, 320))
+    [uri] = Page(written("html", [query], lambda key: None)).all("src")
+    shown = Image.open(io.BytesIO(base64.b64decode(uri.partition(",")[2]))).convert("L")
+    assert sum(shown.histogram()[:128]) / (shown.width * shown.height) > 0.08
+
+
 def test_users_text_stays_text_and_pictures_are_fresh_rasters():
     matches = [match(MARKUP, **{MARKUP: [MARKUP]}), word_match("w", words=MARKUP)]
     results = [Results(MARKUP, SVG, matches, note=MARKUP), Results("bad", None, [], error=MARKUP)]
