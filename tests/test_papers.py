@@ -9,10 +9,14 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from profidb.channels.drawing.vectors.layout import intersection_measure, spectrum
+from profidb.channels.drawing.vectors.layout import graph_of_outlines, intersection_measure
 from profidb.evaluation.baselines import spectra as published
 
 DIFFERENT = 0.1  # the least distance in the paper's Tables 3 and 4 is 0.17
+
+
+def spectrum(outlines):
+    return graph_of_outlines(outlines).spectrum()
 
 
 def polygon(centre, radius, corners, turn=0.0):

@@ -39,6 +39,19 @@ def prepare(names: Iterable[str], waiting: Collection[str] = ()) -> tuple[str, .
     return tuple(ready)
 
 
+def typed_texts(words: str | None, subject: str | None) -> dict[str, str]:
+    """The typed queries that are given, by channel."""
+    return {name: text for name, text in (("words", words), ("subject", subject)) if text is not None}
+
+
+def require_enabled(names: Iterable[str], enabled: Collection[str]) -> None:
+    for name in names:
+        if name not in enabled:
+            raise InvalidArgumentError(
+                f"the {name} channel is off in this database: `profidb channels enable {name}`"
+            )
+
+
 def with_texts(description: Description | None, texts: Mapping[str, str | None]) -> Description:
     """A description with typed queries joined to it, such as {"subject": "a lion"}."""
     given: Any = description or {}

@@ -15,7 +15,10 @@ from profidb.cli.common import (
     scheduler_option,
     workers_option,
 )
+from profidb.cli.options import encoding_option
 from profidb.loading.reports import AddReport
+
+INTERRUPTED = "Interrupted. What was stored is kept; run the same command again to resume."
 
 
 @click.command()
@@ -25,7 +28,7 @@ from profidb.loading.reports import AddReport
     type=click.Path(exists=True, dir_okay=False),
     help="Keys and metadata, from CSV, TSV, JSON Lines or xlsx.",
 )
-@click.option("--encoding", metavar="NAME", help="The manifest's encoding if not UTF-8, such as cp1250.")
+@encoding_option
 @click.option(
     "--coco",
     type=click.Path(exists=True, dir_okay=False),
@@ -69,6 +72,13 @@ def command(
     show_report(report, as_json)
 
 
+def totals(report: AddReport) -> str:
+    return (
+        f"{report.added:,} added, {report.updated:,} updated, {report.unchanged:,} unchanged, "
+        f"{len(report.failed):,} failed, {len(report.skipped):,} skipped"
+    )
+
+
 def show_report(report: AddReport, as_json: bool) -> None:
     for label, problems in (("Skipped", report.skipped), ("Failed", report.failed)):
         for problem in problems:
@@ -76,10 +86,7 @@ def show_report(report: AddReport, as_json: bool) -> None:
     if as_json:
         echo_json(report.to_json())
     else:
-        click.echo(
-            f"{report.added:,} added, {report.updated:,} updated, {report.unchanged:,} unchanged, "
-            f"{len(report.failed):,} failed, {len(report.skipped):,} skipped"
-        )
+        click.echo(totals(report))
     if report.failed:
         raise SystemExit(1)
 
@@ -99,7 +106,7 @@ def _explaining() -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
-        say("Interrupted. What was stored is kept; run the same command again to resume.")
+        say(INTERRUPTED)
         raise SystemExit(1) from None
     finally:
         log.removeHandler(handler)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from profidb.cli.common import counted, db_option, echo_json, json_option, open_database, say
+from profidb.cli.options import pass_to_subcommand
 from profidb.models import Channel
 
 if TYPE_CHECKING:
@@ -22,8 +23,7 @@ def command(ctx: click.Context, **options: Any) -> None:
         with open_database(options["url"]) as db:
             _show(db, options["as_json"])
     else:
-        # Options before the subcommand count as its own: a --db there must not be dropped.
-        ctx.default_map = {ctx.invoked_subcommand: {name: value for name, value in options.items() if value}}
+        pass_to_subcommand(ctx, options)
 
 
 @command.command()

@@ -2,6 +2,7 @@
 
 import click
 
+from profidb.cli.add import INTERRUPTED, totals
 from profidb.cli.common import counted, db_option, echo_json, json_option, open_database, say, workers_option
 
 # An office sends a picture of each word mark, and each of those is skipped.
@@ -27,7 +28,7 @@ def command(
         try:
             report = db.import_records(paths, back_file=back_file, workers=workers, progress=True)
         except KeyboardInterrupt:
-            say("Interrupted. What was stored is kept; run the same command again to resume.")
+            say(INTERRUPTED)
             raise SystemExit(1) from None
     for label, problems in (
         ("Skipped", report.skipped[:MOST_SKIPPED_SHOWN]),
@@ -45,10 +46,6 @@ def command(
     if as_json:
         echo_json(report.to_json())
     else:
-        click.echo(
-            f"{report.added:,} added, {report.updated:,} updated, {report.unchanged:,} unchanged, "
-            f"{len(report.failed):,} failed, {len(report.skipped):,} skipped; "
-            f"{counted(report.pictures, 'picture')} joined"
-        )
+        click.echo(f"{totals(report)}; {counted(report.pictures, 'picture')} joined")
     if report.failed:
         raise SystemExit(1)

@@ -8,7 +8,7 @@ import click
 
 from profidb.cli import matter_output as output
 from profidb.cli.common import counted, db_option, echo_json, json_option, open_database, say, warn_of_backlog
-from profidb.cli.options import crop_option, filter_option, mode_option, parse_fields
+from profidb.cli.options import crop_option, filter_option, mode_option, parse_fields, pass_to_subcommand
 from profidb.client.matter_records import RISKS
 from profidb.errors import UnknownKeyError
 from profidb.models import MAX_MATCHES
@@ -55,8 +55,7 @@ def command(ctx: click.Context, **options: Any) -> None:
     if ctx.invoked_subcommand is None:
         ctx.invoke(list_matters, **options)
     else:
-        # Options before the subcommand count as its own: a --db there must not be dropped.
-        ctx.default_map = {ctx.invoked_subcommand: {name: v for name, v in options.items() if v is not None}}
+        pass_to_subcommand(ctx, options)
 
 
 @command.command()

@@ -1,4 +1,4 @@
-"""Options that say what to search for."""
+"""Options that several commands share: what to search for, and files to write."""
 
 import json
 import math
@@ -9,8 +9,16 @@ from typing import Any
 import click
 
 from profidb.description import Box, SuppliedObject
+from profidb.errors import InvalidArgumentError
 from profidb.files.headings import field_name
 from profidb.models import MODES, Filter, Metadata
+from profidb.report.formats import format_of
+
+
+def pass_to_subcommand(ctx: click.Context, options: dict[str, Any]) -> None:
+    """Options before a subcommand count as its own: a --db there must not be dropped."""
+    given = {name: value for name, value in options.items() if value is not None}
+    ctx.default_map = {str(ctx.invoked_subcommand): given}
 
 
 def parse_fields(texts: tuple[str, ...], read: Callable[[Metadata], Metadata]) -> Metadata:
@@ -77,10 +85,23 @@ def _output(ctx: click.Context, param: click.Parameter, path: Path | None) -> Pa
     return path
 
 
-def output_option(name: str, help: str) -> Any:
+def _report(ctx: click.Context, param: click.Parameter, path: Path | None) -> Path | None:
+    try:
+        if path is not None:
+            format_of(path)
+    except InvalidArgumentError as error:
+        raise click.BadParameter(str(error)) from None
+    return _output(ctx, param, path)
+
+
+def output_option(name: str, help: str, check: Callable[..., Path | None] = _output) -> Any:
     """A file to write, checked before the work is done."""
     kind = click.Path(dir_okay=False, writable=True, path_type=Path)
-    return click.option(name, type=kind, callback=_output, help=help)
+    return click.option(name, type=kind, callback=check, help=help)
+
+
+def report_option(help: str) -> Any:
+    return output_option("--report", help, _report)
 
 
 mode_option = click.option(
@@ -93,6 +114,9 @@ filter_option = click.option(
     metavar="FILTER",
     help="Only marks with this metadata: nice=9,42, vienna=26.01, 'filed>=2020', 'status!=dead', "
     "'owner~acme' or a JSON object. Repeatable.",
+)
+encoding_option = click.option(
+    "--encoding", metavar="NAME", help="The manifest's encoding if not UTF-8, such as cp1250."
 )
 crop_option = click.option(
     "--crop",

@@ -21,9 +21,8 @@ from profidb.cli.common import (
     workers_option,
 )
 from profidb.cli.hints import shortfall, unknown_classes
-from profidb.cli.options import crop_option, filter_option, mode_option, objects_option
+from profidb.cli.options import crop_option, filter_option, mode_option, objects_option, report_option
 from profidb.cli.queries import Query, described, in_order
-from profidb.cli.reporting import report_option
 from profidb.description import Box, SuppliedObject
 from profidb.errors import ImageError
 from profidb.ingest.extraction import Job

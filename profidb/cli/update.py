@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from profidb.cli.common import db_option, echo_json, json_option, open_database, say
-from profidb.cli.options import parse_fields
+from profidb.cli.options import encoding_option, parse_fields
 from profidb.files.headings import field_name
 from profidb.models import Metadata
 
@@ -26,7 +26,7 @@ BATCH = 1000  # images a statement, so that none stays locked for long
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="Take keys and fields from a CSV, TSV, JSON Lines or xlsx file.",
 )
-@click.option("--encoding", metavar="NAME", help="The manifest's encoding if not UTF-8, such as cp1250.")
+@encoding_option
 @click.option("--replace", is_flag=True, help="Also remove every field that is not given.")
 @json_option
 @db_option

@@ -16,7 +16,14 @@ from profidb.cli.common import (
     say,
     workers_option,
 )
-from profidb.cli.options import crop_option, filter_option, objects_option, parse_fields
+from profidb.cli.options import (
+    crop_option,
+    encoding_option,
+    filter_option,
+    objects_option,
+    parse_fields,
+    pass_to_subcommand,
+)
 
 
 @click.group("watch", invoke_without_command=True, commands=watch_hits.COMMANDS)
@@ -31,9 +38,7 @@ def command(ctx: click.Context, **options: Any) -> None:
     elif options["report"] and ctx.invoked_subcommand != "hits":
         raise click.UsageError("--report goes with hits")
     else:
-        # Options before the subcommand count as its own: a --db there must not be dropped.
-        given = {name: value for name, value in options.items() if value is not None}
-        ctx.default_map = {ctx.invoked_subcommand: given}
+        pass_to_subcommand(ctx, options)
 
 
 def _settings_options(function: Any) -> Any:
@@ -106,7 +111,7 @@ def add(
 @click.option(
     "--manifest", type=click.Path(exists=True, dir_okay=False), help="Keys, words and owners, as for `add`."
 )
-@click.option("--encoding", metavar="NAME", help="The manifest's encoding if not UTF-8, such as cp1250.")
+@encoding_option
 @click.option(
     "--stored",
     multiple=True,

@@ -1,7 +1,5 @@
 """The commands of `profidb watch` that list, judge and send hits."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter, defaultdict
 from collections.abc import Callable
@@ -21,7 +19,7 @@ from profidb.cli.common import (
     say,
     warn_of_backlog,
 )
-from profidb.cli.reporting import report_option
+from profidb.cli.options import report_option
 from profidb.errors import UnknownKeyError
 from profidb.models import VERDICTS
 

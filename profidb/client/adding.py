@@ -1,7 +1,5 @@
 """Adding images: one, many, or through the queue."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Sequence
 from functools import partial

@@ -1,7 +1,5 @@
 """Descriptions of files, of supplied objects, of typed text and of stored images."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -66,14 +64,11 @@ def typed(
     session: Session, description: Description | None, words: str | None, subject: str | None
 ) -> Operation[Description]:
     """The description, if there is one, with typed words and a typed subject joined to it."""
-    texts = {name: text for name, text in (("words", words), ("subject", subject)) if text is not None}
+    texts = channels.typed_texts(words, subject)
     if description is not None and not texts:
         return description
     if not texts.keys() <= set((yield from session.known()).channels):
-        for name in texts.keys() - set((yield from session.refresh()).channels):
-            raise InvalidArgumentError(
-                f"the {name} channel is off in this database: `profidb channels enable {name}`"
-            )
+        channels.require_enabled(texts, (yield from session.refresh()).channels)
     return (yield Bulk(lambda _: channels.with_texts(description, texts)))
 
 

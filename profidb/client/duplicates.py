@@ -1,12 +1,10 @@
 """Copies of one mark: the same picture, also re-encoded or resized, or word marks with the same words."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from itertools import batched, groupby
 from typing import TYPE_CHECKING
 
-from profidb.client.images import checked_key
+from profidb.client.images import checked_keys
 from profidb.client.methods import Method
 from profidb.client.session import Session
 from profidb.database.steps import Operation, compute, rows
@@ -18,7 +16,7 @@ if TYPE_CHECKING:
 FILES_AT_ONCE = 32
 KEPT_SKETCHES = 20_000
 
-# By digest. A searcher's next search brings up many of the same marks.
+# Sketches by their picture's digest, since a searcher's next search brings up many of the same marks.
 _kept: dict[bytes, Sketch] = {}
 
 
@@ -30,7 +28,7 @@ def duplicates(session: Session, *, progress: bool = False) -> Operation[list[li
 
 def fold(session: Session, keys: Iterable[str]) -> Operation[list[list[str]]]:
     """The given keys, with copies of one mark together. Each key is listed once, and their order is kept."""
-    listed = list(dict.fromkeys(map(checked_key, [keys] if isinstance(keys, str) else keys)))
+    listed = list(dict.fromkeys(checked_keys(keys)))
     group_of = {key: group[0] for group in (yield from _groups(listed, False)) for key in group}
     folded: dict[str, list[str]] = {}
     for key in listed:

@@ -1,12 +1,13 @@
 """Why two marks match. SQL scores them; `profidb.explain` puts that into words and pictures."""
 
-from __future__ import annotations
+from __future__ import annotations  # or inspect.signature would fail on Explanation, which is loaded late
 
 import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from profidb.channels import typed_texts
 from profidb.client.describing import extracted, labelled, selected, typed
 from profidb.client.images import checked_key
 from profidb.client.methods import Method
@@ -45,7 +46,7 @@ def explain(
     """
     sides = (a, False), (key, True), (b, False), (other_key, True)
     given = [(side, is_key) for side, is_key in sides if side is not None]
-    texts = {name: text for name, text in (("words", words), ("subject", subject)) if text is not None}
+    texts = typed_texts(words, subject)
     if len(given) != 2 and not (len(given) == 1 and texts and crop is select is None):
         raise InvalidArgumentError("explain takes two marks, or one mark and typed words or a subject")
     if len(given) == len(texts) == 1 and mode == "overall":
@@ -82,7 +83,7 @@ def _mark(
     crop: Box | None = None,
     words: str | None = None,
 ) -> Operation[Mark]:
-    lessons = session.lessons.examples
+    lessons = session.state.examples
     if is_key or isinstance(side, Match):
         side = yield from _stored(side if is_key else side.key)
     elif isinstance(side, str):

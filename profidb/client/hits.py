@@ -1,7 +1,5 @@
 """The hits of watches: checking for them, listing them and sending them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime

@@ -27,6 +27,11 @@ def checked_key(key: Any) -> str:
     return key
 
 
+def checked_keys(keys: Iterable[str]) -> list[str]:
+    """A lone string is one key, and not a list of letters."""
+    return [checked_key(key) for key in ([keys] if isinstance(keys, str) else keys)]
+
+
 def metadata_text(metadata: Metadata | None) -> str | None:
     if not (metadata is None or isinstance(metadata, Mapping)):
         raise InvalidArgumentError(f"metadata is a dict, not {type(metadata).__name__}")

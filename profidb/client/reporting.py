@@ -1,15 +1,15 @@
 """Reports of searches and matters, as PDF, HTML, xlsx or CSV."""
 
-from __future__ import annotations
-
 import os
 import pathlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from profidb.channels import typed_texts
 from profidb.client import describing, filters, matters
-from profidb.client.images import checked_key
+from profidb.client.images import checked_keys
+from profidb.client.matter_records import Matter
 from profidb.client.methods import Method
 from profidb.client.searching import search
 from profidb.client.session import Session
@@ -22,9 +22,6 @@ from profidb.report.document import Report, Shown
 from profidb.report.formats import checked_format, format_of, render
 from profidb.report.matters import report_of_matter
 from profidb.report.results import Results
-
-if TYPE_CHECKING:
-    from profidb.client.matter_records import Matter
 
 _DEFAULTS = {"k": 10, "mode": "overall", "exact": False}  # those of `search`
 _QUERY = ("key", "objects", "crop", "select", "words", "subject")  # the arguments that `describe` shares
@@ -62,9 +59,7 @@ def search_report(
     results = Results(name, picture, found, words=given["words"], subject=given["subject"])
 
     ranks = {match.key: rank for rank, match in enumerate(found, 1)}
-    wanted = (
-        None if keys is None else dict.fromkeys(map(checked_key, [keys] if isinstance(keys, str) else keys))
-    )
+    wanted = None if keys is None else dict.fromkeys(checked_keys(keys))
     others = [key for key in wanted or () if key not in ranks]
     query: Any = None
     if others or given["select"] is not None:
@@ -74,7 +69,7 @@ def search_report(
     if wanted is not None:
         matches = [match for match in found if match.key in wanted]
         mode = arguments.get("mode", "overall")
-        typed = [text for text in ("words", "subject") if given[text] is not None]
+        typed = typed_texts(given["words"], given["subject"])
         if mode == "overall" and len(typed) == 1 and picture is None:
             [mode] = typed  # as `search` ranks a text on its own
         matches += yield from _compared(query, others, mode)

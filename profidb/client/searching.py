@@ -1,13 +1,12 @@
 """Search. The ranking is SQL's; this only describes the query."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from numbers import Integral
 from typing import Any
 
+from profidb.channels import typed_texts
 from profidb.client.describing import extracted, labelled, pixels_of, selected, stored_description, typed
-from profidb.client.images import checked_key
+from profidb.client.images import checked_key, checked_keys
 from profidb.client.methods import Method
 from profidb.client.session import STAMP, Session
 from profidb.database.steps import Operation, json_text, noticed
@@ -20,8 +19,8 @@ _OPTIONS = "%(k)s::int, %(mode)s, %(threshold)s::int, %(filter)s::jsonb, %(exact
 
 _BY_KEY = f"SELECT key, score, metadata, evidence FROM profidb.search(%(key)s, {_OPTIONS})"
 
-# The stamp comes back with the matches, even if there are none. So a query that was described with
-# outdated classes or channels is noticed without a round trip of its own.
+# STAMP says which classes and channels the database uses now. It comes back even with no matches, so a query
+# that was described with outdated ones is noticed without another round trip.
 _BY_DESCRIPTION = f"""
     SELECT stamp.*, found.key, found.score, found.metadata, found.evidence
     FROM (SELECT {STAMP} OFFSET 0) stamp
@@ -80,9 +79,9 @@ def search(
     """
     options = _options(k, mode, threshold, filter, exact)
     additions: dict[str, Any] = {
-        name: _keys(keys) for name, keys in (("like", like), ("unlike", unlike)) if keys
+        name: checked_keys(keys) for name, keys in (("like", like), ("unlike", unlike)) if keys
     }
-    texts = [name for name, text in (("words", words), ("subject", subject)) if text is not None]
+    texts = list(typed_texts(words, subject))
     given = (source is not None or objects is not None) + (key is not None) + (description is not None)
     if given > 1 or not (given or texts or like):
         raise InvalidArgumentError(
@@ -117,10 +116,6 @@ def search(
         if state.is_current(*found[0][:3]):
             return Matches((Match(*row[3:]) for row in found if row[3] is not None), session.draw, notices)
         state = yield from session.refresh()
-
-
-def _keys(keys: Sequence[str]) -> list[str]:
-    return [checked_key(key) for key in ([keys] if isinstance(keys, str) else keys)]
 
 
 def _options(k: int, mode: Mode, threshold: int | None, filter: Filter | None, exact: bool) -> dict[str, Any]:

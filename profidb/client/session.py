@@ -16,7 +16,7 @@ STAMP = "profidb._lessons_stamp(), profidb._wanted_channels(), profidb._waiting_
 class State(NamedTuple):
     """What a description depends on besides its image."""
 
-    stamp: str  # of the taught classes
+    stamp: str  # changes whenever the taught classes do
     channels: list[str]  # those that are enabled
     waiting: list[str]  # those of them that do not count yet
     examples: Lessons
@@ -38,7 +38,7 @@ class Session:
 
     def __init__(self, draw: Callable[[Sequence[Match]], str | None]) -> None:
         self.draw = draw  # matches as HTML, for notebooks
-        self.lessons = State("", [], [], {})  # statements that rely on it check that it still holds
+        self.state = State("", [], [], {})  # may be outdated, so statements that rely on it also read STAMP
         self._prepared: dict[Hashable, tuple[str, ...]] = {}
         self._schema_checked = False
 
@@ -52,11 +52,11 @@ class Session:
 
     def known(self) -> Operation[State]:
         """The state as last seen."""
-        return self.lessons if self.lessons.channels else (yield from self.refresh())
+        return self.state if self.state.channels else (yield from self.refresh())
 
     def refresh(self) -> Operation[State]:
         [row] = yield from rows(f"SELECT {STAMP}, profidb.lessons()")
-        self.lessons = state = State(*row)
+        self.state = state = State(*row)
         return state
 
     def prepared(self, names: Sequence[str], waiting: Sequence[str] = ()) -> Operation[tuple[str, ...]]:

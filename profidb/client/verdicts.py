@@ -1,7 +1,5 @@
 """Verdicts on the hits of watches."""
 
-from __future__ import annotations
-
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any

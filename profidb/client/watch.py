@@ -1,7 +1,5 @@
 """Watches: marks to protect."""
 
-from __future__ import annotations
-
 import dataclasses
 import os
 from collections.abc import Iterable, Sequence

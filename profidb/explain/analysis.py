@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from PIL import Image
 
-from profidb.channels.drawing.vectors.layout import soft_graph
+from profidb.channels.drawing.vectors.layout import graph_of_outlines
 from profidb.description import Description, Part
 from profidb.explain import outlines
 from profidb.explain.correspondence import COLOURS, colour
@@ -69,7 +69,7 @@ def _graph(description: Description, regions: Regions) -> Image.Image:
         panel.region(region, GREY, fill=0.08, width=0.5)
     nodes = [(number, description["objects"][number]) for number in _numbered(regions)]
     centres = [item["centroid"] for _, item in nodes]
-    weights = soft_graph([np.array(item["outline"]) for _, item in nodes]).weights
+    weights = graph_of_outlines([np.array(item["outline"]) for _, item in nodes]).weights
     for i, j in combinations(range(len(centres)), 2):
         if weights[i, j] > FAINTEST_EDGE * weights.max():
             share = weights[i, j] / weights.max()

@@ -15,8 +15,7 @@ class Spool[T]:
         self._file = sqlite3.connect("", check_same_thread=False)  # no name: it is gone even after a kill
         weakref.finalize(self, self._file.close)
         self._file.execute("CREATE TABLE spool (label, value)")
-        for value in values:
-            self.add(0, value)
+        self._file.executemany("INSERT INTO spool VALUES (0, ?)", ((pickle.dumps(one),) for one in values))
 
     def add(self, label: str | int, value: T) -> None:
         stored = label.encode(errors="surrogatepass") if isinstance(label, str) else label

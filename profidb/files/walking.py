@@ -11,8 +11,7 @@ from profidb.files.manifest import read_manifest
 from profidb.files.matching import join, local_path
 from profidb.files.rows import CodeReader, Row, codes_as_typed
 from profidb.files.tree import find, printable
-
-Path = str | os.PathLike[str]
+from profidb.models import Path
 
 
 def walk(

@@ -6,7 +6,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -88,15 +88,22 @@ def load(
         progress_bar("Adding", len(files), "files", progress) as bar,
     ):
         work = _Load(run, files, replace, store_with)
-        if not run.owned:  # on the caller's connection, the locks on indexes would outlast the call
-            return work.run(extractor, 1, bar.update)
-        run(rows("SELECT profidb._defer_indexes(%s)", [len(files)]))
-        try:
-            return work.run(extractor, MOST_WRITERS, bar.update)
-        finally:  # an interrupted load, too, leaves what it stored with its indexes
-            extractor.close()
-            with phase(bar, "indexing"):
-                run(finish_load())
+        with indexes_deferred(run, len(files), bar), closing(extractor):
+            return work.run(extractor, MOST_WRITERS if run.owned else 1, bar.update)
+
+
+@contextmanager
+def indexes_deferred(run: Run, pictures: int, bar: Any) -> Iterator[None]:
+    """Drop the vector indexes if this is a first big load, and build them at its end or interruption."""
+    if not run.owned:  # on the caller's connection, the locks on indexes would outlast the call
+        yield
+        return
+    run(rows("SELECT profidb._defer_indexes(%s)", [pictures]))
+    try:
+        yield
+    finally:
+        with phase(bar, "indexing"):
+            run(finish_load())
 
 
 @dataclass

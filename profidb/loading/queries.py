@@ -25,18 +25,13 @@ class Queries:
         self._pool.close()
 
     def _describe(self, job: Job, subject: str | None, enabled: list[str]) -> bytes:
-        texts = {
-            name: text for name, text in (("words", job.words), ("subject", subject)) if text is not None
-        }
-        for name in texts.keys() - set(enabled):
-            raise InvalidArgumentError(
-                f"the {name} channel is off in this database: `profidb channels enable {name}`"
-            )
+        texts = channels.typed_texts(job.words, subject)
+        channels.require_enabled(texts, enabled)
         picture = self._pool.submit(job).result() if job.content or not texts else None
         if picture and not texts:
             return picture
-        # Here and not in a child, whose time limit a model's download would pass.
+        # Not in a child process: downloading a model could take longer than its time limit.
         try:
-            return orjson.dumps(channels.with_texts(orjson.loads(picture) if picture else None, dict(texts)))
+            return orjson.dumps(channels.with_texts(orjson.loads(picture) if picture else None, texts))
         except ExtractorError as error:  # only typed queries need that model, so the worker can go on
             raise InvalidArgumentError(str(error)) from error

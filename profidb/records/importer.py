@@ -17,10 +17,10 @@ from profidb.ingest.batches import batches
 from profidb.ingest.pool import usable_cores
 from profidb.loading.cells import code_reader
 from profidb.loading.file_list import FileList
-from profidb.loading.loader import MOST_WRITERS
-from profidb.loading.progress import phase, progress_bar
+from profidb.loading.loader import MOST_WRITERS, indexes_deferred
+from profidb.loading.progress import progress_bar
 from profidb.loading.reports import Problem
-from profidb.loading.writing import BATCH_SECONDS, Refusal, finish_load, write_batch
+from profidb.loading.writing import BATCH_SECONDS, Refusal, write_batch
 from profidb.models import Path
 from profidb.records import stream
 from profidb.records.claims import lookup_name
@@ -53,16 +53,10 @@ def import_records(
         progress_bar("Records", sum(map(_size, _items(files))), "B", progress) as bar,
     ):
         bar.unit_scale = True
-        if run.owned:  # on the caller's connection, the locks on indexes would outlast the call
-            run(rows("SELECT profidb._defer_indexes(%s)", [pictures.count]))
-        try:
+        with indexes_deferred(run, pictures.count, bar):
             _Records(run, report, pictures, back_file).store(_items(files), bar.update)
             bar.close()
             pictures.join(back_file=back_file, workers=workers, progress=progress)
-        finally:  # an interrupted import, too, leaves what it stored with its indexes
-            if run.owned:
-                with phase(bar, "indexing"):
-                    run(finish_load())
     return report
 
 

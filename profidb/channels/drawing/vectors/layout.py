@@ -88,16 +88,11 @@ def graph_of(centres: Numbers, areas: Numbers, intersections: Numbers, sizes: Nu
     return Graph(offsets / spread, sizes / spread, masses, intersections)
 
 
-def soft_graph(outlines: Sequence[Points]) -> Graph:
+def graph_of_outlines(outlines: Sequence[Points]) -> Graph:
     """The graph of filled polygons, each (n, 2), in the order given."""
     measured = [area_and_centroid(outline) for outline in outlines]
     areas, centres = (np.array(column) for column in zip(*measured, strict=True))
     return graph_of(centres, areas, intersection_measure(outlines))
-
-
-def spectrum(outlines: Sequence[Points]) -> Numbers:
-    """The padded spectrum of filled polygons: (64,)."""
-    return soft_graph(outlines).spectrum()
 
 
 def intersection_measure(outlines: Sequence[Points]) -> Numbers:
