@@ -25,7 +25,7 @@ class Columns:
     file: str | None
     key: str | None
     classes: str | None  # a column such as `class` that holds the Nice classes
-    text_after_codes: frozenset[str]  # a code in such a column has come from an unquoted list
+    text_after_codes: frozenset[str]  # text columns just after a code column, where an unquoted list spills
 
     @classmethod
     def of(cls, fields: list[str], rows: list[list[str]], read_codes: CodeReader) -> Self:

@@ -59,7 +59,7 @@ def _rows(name: str, data: bytes, encoding: str | None, read_codes: CodeReader) 
     tables = [table for table in found if table]
     if not tables:
         raise InvalidArgumentError(f"{name} has no header with a column named file or key")
-    # Beside a sheet that names files, one with keys alone is a look-up table.
+    # If any sheet names files, those with only keys are taken for look-up tables and left out.
     return chain.from_iterable([rows for columns, rows in tables if columns.file] or [t[1] for t in tables])
 
 

@@ -22,7 +22,7 @@ class Row:
     objects: list[SuppliedObject] | None = None
     size: tuple[int, int] | None = None
     problem: str | None = None  # why the row must not be used
-    no_picture: bool = False  # it says that it has none, so a missing file is no fault
+    no_picture: bool = False  # the row says that the mark has no picture, so it needs no file
 
     @property
     def has_only_words(self) -> bool:

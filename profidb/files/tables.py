@@ -108,6 +108,7 @@ def _header_position(top: list[Line]) -> int | None:
     """The line with most known headings; with none, the widest above the first that names an image."""
     data = next((at for at, (_, cells) in enumerate(top) if any(map(names_image, cells))), len(top))
     scores = [_header_score(cells) for _, cells in top]
+    # From the first line that names an image on, one known heading may be a chance cell, so two are needed.
     known = [at for at in range(len(top)) if scores[at][0] > (at >= data)]
     if known:
         return max(known, key=scores.__getitem__)
@@ -145,7 +146,7 @@ def _row(where: str, cells: list[str], columns: Columns, read_codes: CodeReader,
 
 
 def _check_width(cells: list[str], fields: list[str]) -> None:
-    """An unquoted `9, 42` pushes the later cells along, and the one pushed out may be empty."""
+    """Refuse a row with extra cells. An unquoted `9, 42` shifts the later ones, so the extra may be empty."""
     pushed = len(cells) > len(fields) and any(
         field in CODE_FIELDS and after not in CODE_FIELDS and re.fullmatch(r"\d\d?(\.\d\d?\.\d\d?)?", cell)
         for field, after, cell in zip(fields, fields[1:], cells[1:], strict=False)

@@ -1,4 +1,7 @@
-"""An xlsx workbook's cells as the text that a person sees in them."""
+"""An xlsx workbook's cells as the text that a person sees in them.
+
+python-calamine would be shorter, but it gives no number formats, which hold a key's leading zeros.
+"""
 
 import datetime
 import io

@@ -76,7 +76,7 @@ class IdleWork:
         return filled
 
     def _fill_some(self) -> bool:
-        """Describe a few pending images, and say whether any was settled."""
+        """Describe a few pending images, and say whether any was completed or given up."""
         # Workers do not claim these. Each round starts at a random place, so that two seldom do the same.
         start = random.randrange(self._run(value("SELECT max(image_id) FROM profidb.pending")) or 1)
         for after in (start, 0):

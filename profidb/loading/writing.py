@@ -99,7 +99,7 @@ def retried[T](attempt: Callable[[], Operation[T]]) -> Operation[T]:
 
 def _is_about_a_row(error: psycopg.Error) -> bool:
     """Bad data, a constraint, a size limit, a trigger's RAISE, or a row-level security policy."""
-    # A missing grant has a policy's error code, but would fail every row. Only their origin tells them apart.
+    # A missing grant, which fails every row, has the same code as a policy's refusal. The origin differs.
     if isinstance(error, psycopg.errors.InsufficientPrivilege):
         return error.diag.source_function in ("ExecWithCheckOptions", "exec_stmt_raise")
     return (error.sqlstate or "").startswith(("22", "23", "54", "P0001"))

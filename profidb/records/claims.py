@@ -13,7 +13,7 @@ from profidb.files.tree import printable
 
 PATH_DEPTH = 6  # the parts of a path that are compared
 
-# An office's identifier: nobody else's picture has such a name, as it might "logo" or "00000001".
+# An office's identifier. Unlike "logo" or "00000001", such a file name belongs to one mark only.
 _IDENTIFIER = re.compile(r"[1-9]\d{5}")
 
 

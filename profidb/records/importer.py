@@ -132,7 +132,7 @@ class _Records:
         if record.embedded and name:
             self._pictures.keep(place, name, record.embedded)
         fields, as_of = record.metadata(self._read_codes, warn), record.as_of()
-        # It covers what was read and not the XML, so a better reader applies a known record again.
+        # The digest is of the fields read, not of the XML, so a better reader applies a record again.
         digest = hashlib.blake2b(orjson.dumps([fields, as_of, picture]), digest_size=8).digest()
         row = {
             "key": record.key,

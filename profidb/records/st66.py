@@ -13,7 +13,7 @@ def read(mark: Element) -> Record:
     office = wipo.office(mark)
     registration = text(mark, "RegistrationNumber")
     number = text(mark, "ApplicationNumber") or (registration if office == "WO" else "")
-    if not number and office == "EM" and wipo.is_deletion(mark):  # EUIPO also numbers the transaction so
+    if not number and office == "EM" and wipo.is_deletion(mark):  # EUIPO gives the transaction that number
         around = mark.iterancestors("{*}TransactionContentDetails")
         number = "".join(text(transaction, "TransactionIdentifier") for transaction in around)
     root = mark.getroottree().getroot()

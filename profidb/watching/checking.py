@@ -9,7 +9,7 @@ from profidb.ingest.batches import batches
 CHANGES_PER_STEP = 5000  # bounds the memory that a long backlog takes
 WATCHES_PER_STATEMENT = 100  # a statement keeps others from removing the marks that it records
 STATEMENTS_AT_ONCE = 2
-FEW_PAIRS = 300  # SQL scores so many sooner than numpy is imported
+FEW_PAIRS = 300  # SQL scores this many in less time than importing numpy takes
 
 _NEXT = """
     SELECT watches, bases, numbers::text, marks, next_start

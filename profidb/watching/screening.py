@@ -3,7 +3,7 @@
 SQL alone decides what is a hit, but it would take minutes over the two million pairs of a large portfolio and
 a day's filings. So each channel gives a ceiling on its weight for every pair, and SQL scores only the pairs
 whose ceilings add up to enough. A channel's module may work them out with matrices, in `ceilings`. For any
-other channel they are the weights themselves, from SQL. So they are where LOOSE_CEILINGS leave a pair open.
+other channel SQL gives the exact weights. With LOOSE_CEILINGS it does so wherever the ceiling is not 0.
 """
 
 from concurrent.futures import ThreadPoolExecutor
@@ -54,7 +54,7 @@ def screen(run: Run, watches: list[int], marks: list[int]) -> list[list[int]]:
         for row, (watch, minimum, drawing_minimum, query) in enumerate(listed):
             overall = 1 - np.prod([1 - by_channel[name][row] for name in query], axis=0)
             possible = np.broadcast_to(overall + ROUNDING >= minimum, len(marks))
-            if drawing_minimum is not None:  # the drawing's ceiling is one on its score too
+            if drawing_minimum is not None:  # the drawing's weight is its score, so one ceiling bounds both
                 possible = possible | (by_channel["drawing"][row] + ROUNDING >= drawing_minimum)
             found[watch] = ceilings.marks[possible].tolist()
     return [found.get(watch, []) for watch in watches]

@@ -1,6 +1,6 @@
 -- Classes that users teach. Objects are classified by clients, from the examples kept here.
 
--- A label is the secret of whoever supplied it. Only a role that may relabel every image changes a class.
+-- A supplied class name is visible only to those who can see an image that has it. Only a role that may relabel every image changes a class.
 SELECT profidb._protect('profidb.classes',
     may_read => $$origin <> 'supplied' OR (SELECT NOT row_security_active('profidb.images'::regclass))
         OR name IN (SELECT jsonb_object_keys(d.signature) FROM profidb.descriptions d WHERE d.supplied)$$,

@@ -1,7 +1,7 @@
 -- The one rule for writes to a key: they take effect in the order in which they were made, queued or not.
 --
--- Every writer, the worker too, first locks its keys, in sorted order. A write that passes a queued image then
--- settles it: a picture cancels it, and new fields are written into it, so that it cannot bring old ones back.
+-- Every writer, the worker too, first locks its keys, in sorted order. A write that overtakes a queued image must
+-- not be undone by it later. So a picture cancels the queued one, and new fields are copied into it.
 --
 -- Plans are cached, and one made for an empty table would go on scanning it during a first load; hence
 -- enable_seqscan in these files.
@@ -66,7 +66,7 @@ BEGIN
 END
 $$;
 
--- Says that the next change to profidb.images is ours, which settles the queue by itself; see _follow_plain_write.
+-- Tells the trigger _follow_plain_write to skip the next change to profidb.images: our caller updates the queue itself.
 CREATE FUNCTION profidb._own_write(begins boolean) RETURNS void
 LANGUAGE sql
 BEGIN ATOMIC
@@ -126,7 +126,7 @@ BEGIN
         -- Two pictures, and nobody asked to replace: the job stays, and fails as a conflict for all to see.
         CONTINUE WHEN job.error IS NULL AND NOT job.replace AND NOT replace AND job.digest <> digest;
         DELETE FROM profidb.jobs WHERE id = job.id;
-        -- What lies before a worker's job had failed, even if it has been retried since.
+        -- A job older than the worker's own must have failed, even if it has been retried since, so its fields are ignored.
         IF job.error IS NULL AND own_job IS NULL AND (job.replace OR job.digest = coalesce(held, job.digest))
             AND profidb._is_vetted(job.vetted, fields, job.metadata)
         THEN

@@ -33,9 +33,9 @@ BEGIN
 END
 $$;
 
--- Settles one entry, whose key is locked. `new_id` is set when the image got a new row, which still needs its
--- original and description. A new picture always gets a new row, so that it is an arrival for watches.
-CREATE FUNCTION profidb._place(entry profidb._entry, job bigint, OUT outcome text, OUT new_id bigint)
+-- Stores one entry, whose key is locked. `new_id` is set when the image got a new row, which still needs its
+-- original and description. A new picture always gets a new row, so that watches see it as a new mark.
+CREATE FUNCTION profidb._store_one(entry profidb._entry, job bigint, OUT outcome text, OUT new_id bigint)
 LANGUAGE plpgsql SET search_path FROM CURRENT SET enable_seqscan = off SET jit = off AS $$
 DECLARE
     image   profidb.images := profidb._lock_image(entry.key);
@@ -86,9 +86,9 @@ BEGIN
 END
 $$;
 
--- Does what _place does for the common cases, in one statement: new keys, and fields alone for stored ones. The key
+-- Does what _store_one does for the common cases, in one statement: new keys, and fields alone for stored ones. The key
 -- must be in the batch once and not be queued. Other entries get the outcome NULL, and entries with no new row the id 0.
-CREATE FUNCTION profidb._place_plain(entries profidb._entry[], direct boolean, OUT outcomes text[], OUT ids bigint[])
+CREATE FUNCTION profidb._store_simple(entries profidb._entry[], direct boolean, OUT outcomes text[], OUT ids bigint[])
 LANGUAGE plpgsql SET search_path FROM CURRENT SET enable_seqscan = off SET jit = off AS $$
 BEGIN
     WITH given AS (
@@ -118,7 +118,7 @@ BEGIN
         SELECT key, CASE WHEN differs THEN 'updated' ELSE 'unchanged' END, 0 FROM stored
     )
     SELECT array_agg(p.outcome ORDER BY g.ordinality), array_agg(coalesce(p.id, 0) ORDER BY g.ordinality) INTO outcomes, ids
-    FROM given g FULL JOIN placed p ON p.key = g.key;  -- FULL rules out a nested loop, which few expected rows would invite
+    FROM given g FULL JOIN placed p ON p.key = g.key;  -- FULL rules out a nested loop, which the planner would choose as it expects few rows
 END
 $$;
 
@@ -149,7 +149,7 @@ DECLARE
     item     record;
     placed   record;
     outcomes text[];
-    ids      bigint[];  -- for each entry, the new row that it got and that is not yet whole, or 0
+    ids      bigint[];  -- for each entry, the new row that it got and that still lacks its picture, or 0
     last_new text;
 BEGIN
     PERFORM profidb._check_entry(e.key, e.metadata) FROM unnest(entries) AS e;
@@ -161,7 +161,7 @@ BEGIN
     END LOOP;
     PERFORM profidb._lock_keys(ARRAY(SELECT e.key FROM unnest(entries) AS e));
 
-    SELECT * INTO outcomes, ids FROM profidb._place_plain(entries, jobs IS NULL);
+    SELECT * INTO outcomes, ids FROM profidb._store_simple(entries, jobs IS NULL);
     RETURN QUERY
     SELECT e.ordinality, e.key, e.outcome
     FROM unnest(entries, outcomes) WITH ORDINALITY AS e (key, metadata, content, description, replace, outcome)
@@ -173,11 +173,11 @@ BEGIN
         WHERE e.outcome IS NULL
         ORDER BY e.key COLLATE "C", e.ordinality
     LOOP
-        IF item.key = last_new THEN  -- the earlier entry must be whole before this one is compared with it
+        IF item.key = last_new THEN  -- the earlier entry must be fully stored before this one is compared with it
             PERFORM profidb._write_pictures(entries, ids);
             ids := array_fill(0::bigint, ARRAY[cardinality(entries)]);
         END IF;
-        placed := profidb._place(item.entry, jobs[item.ordinality]);
+        placed := profidb._store_one(item.entry, jobs[item.ordinality]);
         IF placed.new_id IS NOT NULL THEN
             ids[item.ordinality] := placed.new_id;
             last_new := CASE WHEN profidb._brings_picture((item.entry).content, (item.entry).description) THEN item.key END;

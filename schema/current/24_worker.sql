@@ -15,7 +15,7 @@ CREATE FUNCTION profidb._batch_bytes() RETURNS integer
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN 32 << 20;
 
--- A claim ends with its backend. Behind a pooler the backend outlives the worker, and the lease ends it.
+-- A claim ends when its server process does. Behind a pooler that outlives the worker, so a claim also expires.
 CREATE FUNCTION profidb._claim(most integer, lease interval = '10 minutes')
 RETURNS TABLE (id bigint, key text, content bytea, words text, subject text)
 LANGUAGE plpgsql SET search_path FROM CURRENT SET enable_seqscan = off SET enable_sort = off SET jit = off AS $$
@@ -50,7 +50,7 @@ BEGIN
             bytes := bytes + job.bytes;
             EXIT WHEN bytes >= profidb._batch_bytes();
         ELSE
-            -- A suspect goes alone, so that it cannot use up the attempts of others.
+            -- An interrupted job may crash its worker again. It is claimed alone, so as not to use up others' attempts.
             IF claimed = '{}' THEN
                 claimed := ARRAY[job.id];
             END IF;

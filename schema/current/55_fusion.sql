@@ -3,7 +3,7 @@
 
 -- The part of a query that a mode ranks by. In `overall` that is the channels with `counting` set. A query that has
 -- none of them, such as typed words during a first reindex, uses the enabled channels that it does have.
-CREATE FUNCTION profidb._in_use(query jsonb, mode text) RETURNS jsonb
+CREATE FUNCTION profidb._ranked_channels(query jsonb, mode text) RETURNS jsonb
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     channel profidb.channels;
@@ -70,7 +70,7 @@ END
 $$;
 
 -- Evidence as users get it. The drawing's regions and measures stand at the top, where programs look for them.
-CREATE FUNCTION profidb._shown(evidence jsonb) RETURNS jsonb
+CREATE FUNCTION profidb._public_evidence(evidence jsonb) RETURNS jsonb
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE
     WHEN evidence IS NULL THEN '{"channel": null, "reason": "the marks have nothing that can be compared", "channels": {}}'
@@ -87,8 +87,8 @@ SET jit = off
 AS $$
 BEGIN
     SELECT f.score, f.evidence INTO score, evidence
-    FROM profidb._fused(profidb._in_use(profidb._check_description(a), mode), mode, NULL, profidb._check_description(b), true) AS f;
-    RETURN QUERY SELECT coalesce(score, 0), profidb._shown(evidence);
+    FROM profidb._fused(profidb._ranked_channels(profidb._check_description(a), mode), mode, NULL, profidb._check_description(b), true) AS f;
+    RETURN QUERY SELECT coalesce(score, 0), profidb._public_evidence(evidence);
 END;
 $$;
 COMMENT ON FUNCTION profidb.compare IS
@@ -105,13 +105,13 @@ SET enable_seqscan = off
 SET jit = off
 AS $$
 DECLARE
-    query   jsonb := profidb._in_use(profidb._check_description(description), mode);
+    query   jsonb := profidb._ranked_channels(profidb._check_description(description), mode);
     reached bigint[] := CASE WHEN minimum <= 0 THEN ids ELSE ARRAY(
         SELECT f.image_id FROM profidb._fused(query, mode, ids, NULL, false) AS f WHERE f.score >= minimum) END;
 BEGIN
     IF reached <> '{}' THEN
         RETURN QUERY
-        SELECT id, coalesce(f.score, 0), profidb._shown(f.evidence)
+        SELECT id, coalesce(f.score, 0), profidb._public_evidence(f.evidence)
         FROM unnest(reached) AS id LEFT JOIN profidb._fused(query, mode, reached, NULL, true) AS f ON f.image_id = id;
     END IF;
 END;

@@ -19,7 +19,7 @@ BEGIN
         PERFORM profidb._refuse('a mark cannot be both liked and unliked');
     END IF;
     RETURN ARRAY(
-        SELECT (id, key, liked ? key, profidb._in_use(profidb._stored_channels(id, profidb._wanted_channels()), mode))::profidb._example
+        SELECT (id, key, liked ? key, profidb._ranked_channels(profidb._stored_channels(id, profidb._wanted_channels()), mode))::profidb._example
         FROM (SELECT DISTINCT jsonb_array_elements_text(liked || unliked)) AS named (key), profidb._image_id(key) AS id
         ORDER BY key);
 END;
@@ -68,7 +68,7 @@ BEGIN
         LIMIT k
     )
     SELECT best.key::text COLLATE "default", best.score, (SELECT i.metadata FROM profidb.images i WHERE i.id = best.id),
-        profidb._shown(f.evidence) || CASE WHEN best.nearest IS NULL THEN '{}' ELSE jsonb_build_object(
+        profidb._public_evidence(f.evidence) || CASE WHEN best.nearest IS NULL THEN '{}' ELSE jsonb_build_object(
             'like', best.nearest, 'reason', format('it resembles %s, which was marked as alike', best.nearest)) END
     FROM best LEFT JOIN profidb._fused(query, mode, ARRAY(SELECT id FROM best), NULL, true) AS f ON f.image_id = best.id
     ORDER BY best.score DESC, best.key;
@@ -118,7 +118,7 @@ SET jit = off
 AS $$
 DECLARE
     most_results CONSTANT integer := 10000;
-    query   jsonb := profidb._in_use(given, mode);
+    query   jsonb := profidb._ranked_channels(given, mode);
     queries jsonb[] := array_remove(query || ARRAY(SELECT e.query FROM unnest(examples) AS e WHERE e.liked), '{}');
     scope   profidb._scope;
     ids     bigint[];

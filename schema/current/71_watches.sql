@@ -116,5 +116,5 @@ RETURN (
 -- The part of a description that a watch goes by. It is empty while all of its channels are off.
 CREATE FUNCTION profidb._watch_query(description jsonb) RETURNS jsonb
 LANGUAGE sql STABLE
-RETURN profidb._in_use(
+RETURN profidb._ranked_channels(
     profidb._by_channel(description) - ARRAY(SELECT name FROM profidb.channels WHERE NOT enabled), 'overall');

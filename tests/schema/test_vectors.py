@@ -76,7 +76,7 @@ def test_an_old_snapshot_deletes_no_vector_and_a_sweep_does(sql, other):
     other.execute("SELECT profidb.remove('old')")
     other.commit()
     assert counts(sql) == (2, 2)
-    sql.execute("SELECT profidb._collect_vectors(NULL)")
+    sql.execute("SELECT profidb._delete_unused_vectors(NULL)")
     assert counts(sql) == (1, 1)
 
 

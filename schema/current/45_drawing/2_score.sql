@@ -70,7 +70,7 @@ END;
 -- most evidence, and common shapes do not crowd out rarer ones. With s = exp((usual_bias - bias) / weight), evidence
 -- falls as s * (squared distance + floor) rises. That, plus 1, is this vector's squared distance from a query's
 -- vector with a zero appended.
-CREATE FUNCTION profidb._biased(shape halfvec, bias real, kind text) RETURNS halfvec
+CREATE FUNCTION profidb._shape_index_vector(shape halfvec, bias real, kind text) RETURNS halfvec
 LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
 SET search_path FROM CURRENT
 AS $$

@@ -51,7 +51,7 @@ CREATE POLICY follow_parts ON profidb.vectors FOR SELECT USING (
     (SELECT NOT row_security_active('profidb.images'::regclass))
     OR EXISTS (SELECT FROM profidb._parts_with_vector(fingerprint, upright IS NULL) OFFSET 0));
 
-CREATE FUNCTION profidb._stamp_part() RETURNS trigger
+CREATE FUNCTION profidb._fill_part_keys() RETURNS trigger
 LANGUAGE plpgsql
 SET search_path = pg_catalog, pg_temp
 SET enable_seqscan = off  -- a plan made while the table is empty must still be good after a big load
@@ -65,12 +65,12 @@ END;
 $$;
 
 CREATE TRIGGER stamp BEFORE INSERT OR UPDATE ON profidb.parts
-    FOR EACH ROW EXECUTE FUNCTION profidb._stamp_part();
+    FOR EACH ROW EXECUTE FUNCTION profidb._fill_part_keys();
 
 -- Deletes those of the given vectors, or of all for NULL, that no part has. A writer that relies on a vector
 -- locks it until it commits. So what can be locked here, and is still unused in a snapshot taken after the
 -- lock, is safe to delete. Only READ COMMITTED gives that snapshot; a vector left over does no harm.
-CREATE FUNCTION profidb._collect_vectors(fingerprints bigint[]) RETURNS void
+CREATE FUNCTION profidb._delete_unused_vectors(fingerprints bigint[]) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path = pg_catalog, pg_temp
 SET enable_seqscan = off
@@ -93,10 +93,10 @@ BEGIN
         AND NOT EXISTS (SELECT FROM profidb._parts_with_vector(v.fingerprint, v.upright IS NULL) OFFSET 0);
 END;
 $$;
-REVOKE EXECUTE ON FUNCTION profidb._collect_vectors FROM PUBLIC;
+REVOKE EXECUTE ON FUNCTION profidb._delete_unused_vectors FROM PUBLIC;
 
 -- Never waits: a vector that another transaction is inserting or deleting is simply inserted again.
-CREATE FUNCTION profidb._keep_vectors() RETURNS trigger
+CREATE FUNCTION profidb._sync_vectors() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER
 SET search_path = pg_catalog, pg_temp
 SET enable_seqscan = off
@@ -107,8 +107,8 @@ BEGIN
         INSERT INTO profidb.vectors (fingerprint, upright, turned, layout, subgraph)
         SELECT DISTINCT ON (wanted.fingerprint) wanted.*
         FROM (
-            SELECT shape_fingerprint, profidb._biased(upright, upright_bias, 'upright'),
-                profidb._biased(turned, turned_bias, 'turned'), NULL, NULL
+            SELECT shape_fingerprint, profidb._shape_index_vector(upright, upright_bias, 'upright'),
+                profidb._shape_index_vector(turned, turned_bias, 'turned'), NULL, NULL
             FROM added WHERE shape_fingerprint IS NOT NULL
             UNION ALL
             SELECT layout_fingerprint, NULL, NULL, CASE WHEN NOT subgraph THEN layout END, CASE WHEN subgraph THEN layout END
@@ -121,7 +121,7 @@ BEGIN
             SELECT FROM profidb.vectors v WHERE v.fingerprint = wanted.fingerprint FOR KEY SHARE SKIP LOCKED);
     END IF;
     IF TG_OP IN ('DELETE', 'UPDATE') THEN
-        PERFORM profidb._collect_vectors(ARRAY(
+        PERFORM profidb._delete_unused_vectors(ARRAY(
             SELECT shape_fingerprint FROM removed UNION SELECT layout_fingerprint FROM removed));
     ELSIF TG_OP = 'TRUNCATE' THEN
         TRUNCATE profidb.vectors;
@@ -131,10 +131,10 @@ END;
 $$;
 
 CREATE TRIGGER add_vectors AFTER INSERT ON profidb.parts REFERENCING NEW TABLE AS added
-    FOR EACH STATEMENT EXECUTE FUNCTION profidb._keep_vectors();
+    FOR EACH STATEMENT EXECUTE FUNCTION profidb._sync_vectors();
 CREATE TRIGGER change_vectors AFTER UPDATE ON profidb.parts REFERENCING OLD TABLE AS removed NEW TABLE AS added
-    FOR EACH STATEMENT EXECUTE FUNCTION profidb._keep_vectors();
+    FOR EACH STATEMENT EXECUTE FUNCTION profidb._sync_vectors();
 CREATE TRIGGER remove_vectors AFTER DELETE ON profidb.parts REFERENCING OLD TABLE AS removed
-    FOR EACH STATEMENT EXECUTE FUNCTION profidb._keep_vectors();
+    FOR EACH STATEMENT EXECUTE FUNCTION profidb._sync_vectors();
 CREATE TRIGGER empty_vectors AFTER TRUNCATE ON profidb.parts
-    FOR EACH STATEMENT EXECUTE FUNCTION profidb._keep_vectors();
+    FOR EACH STATEMENT EXECUTE FUNCTION profidb._sync_vectors();
