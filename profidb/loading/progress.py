@@ -12,7 +12,7 @@ LOG_SECONDS = 10.0  # between updates where stderr is a file or a pipe
 
 
 def progress_bar(
-    title: str, total: int, unit: str, shown: bool, items: Iterable[object] | None = None
+    title: str, total: int | None, unit: str, shown: bool, items: Iterable[object] | None = None
 ) -> tqdm:
     from tqdm import tqdm  # here, so that a search does not wait for it
 
