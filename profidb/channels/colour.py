@@ -1,7 +1,5 @@
 """The colours of a mark and the share of each. schema/current/50_channels/colour.sql compares them."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 import cv2

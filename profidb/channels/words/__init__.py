@@ -3,8 +3,6 @@
 They are matched in SQL alone, by schema/current/50_channels/words*.sql.
 """
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
