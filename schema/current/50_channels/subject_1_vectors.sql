@@ -32,7 +32,7 @@ SELECT profidb._belongs_to('profidb.subjects'),
            (SELECT NOT row_security_active('profidb.images'::regclass))
            OR EXISTS (SELECT FROM profidb.subjects s WHERE s.fingerprint = subject_signs.fingerprint OFFSET 0)$$, 'false');
 
-CREATE FUNCTION profidb._subject_print(embedding halfvec) RETURNS bigint
+CREATE FUNCTION profidb._subject_fingerprint(embedding halfvec) RETURNS bigint
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN ('x' || encode(substr(sha256(bit_send(binary_quantize(embedding))), 1, 8), 'hex'))::bit(64)::bigint;
 
@@ -107,7 +107,7 @@ BEGIN
     END IF;
     DELETE FROM profidb.subjects WHERE image_id = ANY (ids);
     INSERT INTO profidb.subjects (image_id, page, crowding, trust, fingerprint, vector, shows)
-    SELECT id, p.ordinality - 1, p.crowding, p.trust, profidb._subject_print(p.vector), p.vector, p.shows
+    SELECT id, p.ordinality - 1, p.crowding, p.trust, profidb._subject_fingerprint(p.vector), p.vector, p.shows
     FROM unnest(ids, given) AS listed (id, fields),
         json_populate_recordset(NULL::profidb.subjects, fields -> 'pages') WITH ORDINALITY AS p;
 END

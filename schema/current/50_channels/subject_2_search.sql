@@ -76,20 +76,20 @@ $$;
 CREATE FUNCTION profidb._subject_probe(embedding halfvec, scope profidb._scope, k integer) RETURNS bigint[]
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 DECLARE
-    depth  integer := 160 + 4 * k;  -- signs only estimate the cosine, so several times k are scored in full
-    prints bigint[];
+    depth integer := 160 + 4 * k;  -- signs only estimate the cosine, so several times k are scored in full
+    fingerprints bigint[];
 BEGIN
     PERFORM set_config('hnsw.ef_search', least(depth, 1000)::text, true);
-    prints := ARRAY(
+    fingerprints := ARRAY(
         SELECT near.fingerprint
         FROM (SELECT n.fingerprint FROM profidb.subject_signs n ORDER BY n.signs <~> binary_quantize(embedding) OFFSET 0) AS near
         WHERE NOT scope.narrowed OR EXISTS (
             SELECT FROM profidb.subjects s, profidb._admitted(s.image_id, scope) WHERE s.fingerprint = near.fingerprint OFFSET 0)
         LIMIT depth);
     -- HNSW can leave an entry unreachable; a copy is found all the same.
-    RETURN CASE WHEN cardinality(prints) = depth THEN ARRAY(
-        SELECT twin.image_id FROM unnest(prints || profidb._subject_print(embedding)) AS print, LATERAL (
-            SELECT s.image_id FROM profidb.subjects s, profidb._admitted(s.image_id, scope) WHERE s.fingerprint = print) AS twin) END;
+    RETURN CASE WHEN cardinality(fingerprints) = depth THEN ARRAY(
+        SELECT holder.image_id FROM unnest(fingerprints || profidb._subject_fingerprint(embedding)) AS wanted, LATERAL (
+            SELECT s.image_id FROM profidb.subjects s, profidb._admitted(s.image_id, scope) WHERE s.fingerprint = wanted) AS holder) END;
 END
 $$;
 
