@@ -99,7 +99,7 @@ CREATE FUNCTION profidb._watched_fields(filter jsonb, owners text[]) RETURNS tex
 LANGUAGE sql STABLE PARALLEL SAFE
 RETURN ARRAY(
     SELECT profidb._logged_field(name #>> '{}') FROM jsonb_path_query(filter, 'lax $[*].keyvalue().key') AS name
-    UNION SELECT 'owner' WHERE owners <> '{}');
+    UNION SELECT 'owner' AS field WHERE owners <> '{}');
 
 -- The marks that arrived under `unseen` numbers and whose score or `fields` changed under these `numbers`.
 CREATE FUNCTION profidb._changed_marks(numbers int8multirange, unseen int8multirange, fields text[]) RETURNS bigint[]

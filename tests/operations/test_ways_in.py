@@ -56,9 +56,8 @@ def test_no_drift_between_the_ways_in(empty_database, extension):
 
 
 def statements(url):
-    """The first line of each. A function's body may be spelled otherwise once it has been parsed again."""
-    found = re.findall(r"^(?:CREATE|ALTER|GRANT|REVOKE|COMMENT) .*", definitions(url), re.MULTILINE)
-    return [re.sub(r"[()]", "", line) for line in found]
+    """Every word of the definitions. Parsed again, a function's body may get other parentheses."""
+    return re.sub(r"[()]", " ", definitions(url)).split()
 
 
 def test_dump_and_restore_without_a_superuser(installed, empty_database, new_role, tmp_path):
